@@ -1,0 +1,16 @@
+#include <fmt/format.h>
+
+#include "check/trial.h"
+#include "commands.h"
+
+namespace cli {
+
+int explain(const ag::Device& device, const Row& row, const std::string& tactic, bool with_source) {
+  const check::Trial trial(device, case_of(row));
+  const ag::Plan plan(device, trial.gemm(tactic.empty() ? nullptr : tactic.c_str()));
+  fmt::print("problem    {} linear, M={} N={} K={}\n{}", row.scheme, row.m, row.n, row.k,
+             plan.explain(with_source));
+  return 0;
+}
+
+}  // namespace cli

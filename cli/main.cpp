@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "commands.h"
+
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  anygemm info
+  anygemm verify
+  anygemm bench 512 4096 4096 --scheme f16
+  anygemm bench --suite bench/suite.tsv --json times.json
+  anygemm explain 1 4096 4096 --route skinny --source)";
+
+struct Settings {
+  uint32_t device = 0;
+  std::string route;
+  cli::Row row;
+  std::string tactic;
+  bool with_source = false;
+  uint64_t cases = 60;
+  uint64_t seed = 1;
+  std::filesystem::path suite;
+  std::filesystem::path json;
+};
+
+/// Returns the option for M, which needs the other sizes.
+CLI::Option* add_problem(CLI::App& command, Settings& settings) {
+  const auto size = [&](const char* name, uint64_t& value, const char* meaning) {
+    return command.add_option(name, value, meaning)->check(CLI::Range(1, INT32_MAX));
+  };
+  CLI::Option* m = size("M", settings.row.m, "Rows of x");
+  m->needs(size("N", settings.row.n, "Rows of W"));
+  m->needs(size("K", settings.row.k, "Columns of both"));
+  command.add_option("--scheme", settings.row.scheme, "The weights' scheme")
+      ->check(CLI::IsMember(cli::scheme_names()))
+      ->capture_default_str();
+  command.add_option("--route", settings.route, "Force matrix, tiled or skinny");
+  command.add_option("--tactic", settings.tactic, "Force a tactic, as explain names them");
+  return m;
+}
+
+int run(int argc, char** argv) {
+  Settings settings;
+  CLI::App app("Matrix multiplication for any GPU.", "anygemm");
+  app.require_subcommand(1)->fallthrough()->footer(kExamples);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", ag_version());
+  app.add_option("--device", settings.device, "The device's number, as info lists them");
+
+  const CLI::App* info = app.add_subcommand("info", "List devices, limits, matrix shapes and routes");
+
+  CLI::App* explain = app.add_subcommand("explain", "Show the plan for x W^T, and why others lost");
+  add_problem(*explain, settings)->required();
+  explain->add_flag("--source", settings.with_source, "Print the generated kernels too");
+
+  CLI::App* verify = app.add_subcommand("verify", "Check every usable route on random problems");
+  verify->add_option("--cases", settings.cases, "Problems for each route")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  verify->add_option("--seed", settings.seed, "The first problem's seed")->capture_default_str();
+
+  CLI::App* bench = app.add_subcommand("bench", "Check and time x W^T by GPU timestamps");
+  CLI::Option* sizes = add_problem(*bench, settings);
+  bench->add_option("--suite", settings.suite, "A tab-separated file: group, scheme, M, N, K")
+      ->check(CLI::ExistingFile)
+      ->excludes(sizes, "--scheme");
+  bench->add_option("--json", settings.json, "Write the results to this file");
+  CLI11_PARSE(app, argc, argv);
+
+  ag_device_options options = ag::options_from_environment();
+  options.index = settings.device;
+  if (!settings.route.empty()) ag::check(ag_route_from_name(settings.route.c_str(), &options.route));
+
+  if (*info) return cli::info(options);
+  if (*verify) return cli::verify(ag::Device(options), settings.cases, settings.seed);
+  if (*explain) {
+    return cli::explain(ag::Device(options), settings.row, settings.tactic, settings.with_source);
+  }
+  if (settings.suite.empty() && sizes->empty()) throw std::runtime_error("give M N K, or --suite");
+  const auto rows = settings.suite.empty() ? std::vector{settings.row} : cli::read_suite(settings.suite);
+  return cli::bench(ag::Device(options), rows, settings.tactic, settings.json);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "anygemm: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,36 @@
+# Everything that ./dev needs to build, test and lint anygemm.
+name: anygemm
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - python 3.12.*
+  # The library
+  - libvulkan-headers >=1.4
+  - vulkan-memory-allocator >=3.1
+  - glslang >=16
+  # The command and the Python package
+  - cli11
+  - nlohmann_json
+  - fmt
+  - nanobind
+  - numpy
+  - ml_dtypes
+  # A GPU for machines without one, and the checks on our use of it
+  - libvulkan-loader
+  - mesa-lavapipe >=26.2
+  - vulkan-validation-layers
+  - spirv-tools
+  # Tests and examples
+  - gtest
+  - pytest
+  - safetensors
+  - huggingface_hub
+  # Lint
+  - clang-tools
+  - ruff
+  - mypy
+  - shellcheck

@@ -1,0 +1,88 @@
+// The C ABI: devices and buffers.
+#include <cstdlib>
+
+#include "api/calibration.h"
+#include "api/convert.h"
+#include "backends/vulkan/own_device.h"
+
+using namespace anygemm;
+
+namespace {
+
+/// Null if the variable is unset or empty.
+const char* setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
+  require(data != nullptr || size == 0, "data is NULL");
+  require(saturating_add(offset, size) <= buffer.buffer->size(), size, " bytes from offset ", offset,
+          " do not fit in a buffer of ", buffer.buffer->size());
+}
+
+}  // namespace
+
+ag_status ag_device_options_from_environment(ag_device_options* options) {
+  return guard([&] {
+    if (const char* backend = setting("ANYGEMM_BACKEND")) {
+      require(std::string_view(backend) == "vulkan", "ANYGEMM_BACKEND is '", backend,
+              "'; this build has only vulkan");
+    }
+    ag_device_options result{.profile = setting("ANYGEMM_PROFILE")};
+    if (const char* route = setting("ANYGEMM_ROUTE")) {
+      require(ag_route_from_name(route, &result.route) == AG_OK, "ANYGEMM_ROUTE: ", ag_last_error());
+    }
+    deref(options, "options") = result;
+  });
+}
+
+ag_status ag_list_devices(ag_device_info* infos, size_t capacity, size_t* count) {
+  return guard([&] { to_c_list(vulkan::list_devices(), infos, capacity, count); });
+}
+
+ag_status ag_device_create(const ag_device_options* options, ag_device** device) {
+  return guard([&] {
+    auto [backend, queue] = vulkan::open_device(options != nullptr ? options->index : 0);
+    const DevicePtr opened = make_device(std::move(backend), std::move(queue), options);
+    calibrate(*opened, opened->queue());
+    hand_over({opened}, device, "device");
+  });
+}
+
+void ag_device_destroy(ag_device* device) { delete device; }
+
+ag_status ag_device_get_info(const ag_device* device, ag_device_info* info) {
+  return guard([&] {
+    const Device& self = *deref(device, "device").device;
+    deref(info, "info") = to_c(*self.caps());
+    info->kernels_compiled = self.kernels_compiled();
+  });
+}
+
+ag_status ag_device_finish(ag_device* device) {
+  return guard([&] { deref(device, "device").device->queue().finish(); });
+}
+
+ag_status ag_buffer_create(ag_device* device, uint64_t size, ag_buffer** buffer) {
+  return guard([&] {
+    const DevicePtr& owner = deref(device, "device").device;
+    hand_over({owner, owner->backend().allocate(saturating_add(size, 3) / 4 * 4)}, buffer, "buffer");
+  });
+}
+
+void ag_buffer_destroy(ag_buffer* buffer) { delete buffer; }
+
+ag_status ag_buffer_write(ag_buffer* buffer, uint64_t offset, const void* data, size_t size) {
+  return guard([&] {
+    check_transfer(deref(buffer, "buffer"), offset, data, size);
+    buffer->device->queue().write(buffer->buffer, offset, {static_cast<const std::byte*>(data), size});
+  });
+}
+
+ag_status ag_buffer_read(const ag_buffer* buffer, uint64_t offset, void* data, size_t size) {
+  return guard([&] {
+    check_transfer(deref(buffer, "buffer"), offset, data, size);
+    buffer->device->queue().read(buffer->buffer, offset, {static_cast<std::byte*>(data), size});
+  });
+}

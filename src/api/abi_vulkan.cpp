@@ -1,0 +1,64 @@
+// The C ABI: the caller's own Vulkan objects.
+#include "api/calibration.h"
+#include "api/convert.h"
+#include "backends/vulkan/queue.h"
+#include "backends/vulkan/vulkan_backend.h"
+
+using namespace anygemm;
+
+namespace {
+
+vulkan::Adapter to_adapter(const ag_vk_adapter* adapter) {
+  const ag_vk_adapter& given = deref(adapter, "adapter");
+  require(given.get_instance_proc_addr != nullptr, "adapter.get_instance_proc_addr is NULL");
+  require(given.instance != VK_NULL_HANDLE, "adapter.instance is NULL");
+  require(given.physical_device != VK_NULL_HANDLE, "adapter.physical_device is NULL");
+  return {given.get_instance_proc_addr, given.instance, given.physical_device, given.api_version};
+}
+
+}  // namespace
+
+ag_status ag_vk_query_features(const ag_vk_adapter* adapter, ag_vk_features* features) {
+  return guard([&] { query_wanted_features(to_adapter(adapter), deref(features, "features")); });
+}
+
+ag_status ag_vk_device_borrow(const ag_vk_adapter* adapter, VkDevice handle,
+                              const VkDeviceCreateInfo* create_info,
+                              const ag_device_options* options, ag_device** device) {
+  return guard([&] {
+    require(handle != VK_NULL_HANDLE, "the VkDevice is NULL");
+    const vulkan::Enabled enabled = vulkan::read_enabled_features(deref(create_info, "create_info"));
+    auto context = std::make_shared<vulkan::Context>(to_adapter(adapter), handle, enabled, nullptr);
+    hand_over({make_device(std::make_unique<vulkan::VulkanBackend>(context), nullptr, options)},
+              device, "device");
+  });
+}
+
+ag_status ag_vk_device_calibrate(ag_device* device, VkQueue queue, uint32_t queue_family) {
+  return guard([&] {
+    Device& self = *deref(device, "device").device;
+    const vulkan::ContextPtr& context = static_cast<vulkan::VulkanBackend&>(self.backend()).context();
+    const auto families = vulkan::queue_families(context->adapter());
+    require(queue != VK_NULL_HANDLE, "queue is NULL");
+    require(queue_family < families.size() &&
+                (families[queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0,
+            "queue_family is ", queue_family, ", which is not a compute family");
+    calibrate(self, *vulkan::open_queue(context, queue, queue_family));
+  });
+}
+
+ag_status ag_vk_buffer_wrap(ag_device* device, VkBuffer handle, uint64_t size, ag_buffer** buffer) {
+  return guard([&] {
+    require(handle != VK_NULL_HANDLE, "the VkBuffer is NULL");
+    require(size != VK_WHOLE_SIZE, "size is VK_WHOLE_SIZE; give the buffer's size in bytes");
+    hand_over({deref(device, "device").device, std::make_shared<vulkan::Buffer>(handle, size)},
+              buffer, "buffer");
+  });
+}
+
+ag_status ag_vk_job_record(const ag_job* job, VkCommandBuffer commands) {
+  return guard([&] {
+    require(commands != VK_NULL_HANDLE, "the VkCommandBuffer is NULL");
+    static_cast<const vulkan::Commands&>(*deref(job, "job").commands).record(commands);
+  });
+}

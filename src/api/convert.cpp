@@ -1,0 +1,110 @@
+#include "api/convert.h"
+
+#include <algorithm>
+
+#include "plan/profiles.h"
+
+namespace anygemm {
+
+static_assert(static_cast<ag_status>(Status::Internal) == AG_INTERNAL_ERROR);
+static_assert(static_cast<ag_type>(DType::I32) == AG_I32);
+static_assert(static_cast<ag_route>(Route::Skinny) == AG_ROUTE_SKINNY);
+static_assert(static_cast<ag_activation>(Activation::Silu) == AG_SILU);
+static_assert(static_cast<ag_device_kind>(DeviceKind::Software) == AG_SOFTWARE_DEVICE);
+static_assert(kMaxBatchRank == AG_MAX_BATCH_RANK);
+
+namespace {
+
+void copy_text(const std::string& text, std::span<char> zeroed) {
+  text.copy(zeroed.data(), zeroed.size() - 1);
+}
+
+}  // namespace
+
+std::optional<Route> to_route(ag_route route) {
+  require(route <= AG_ROUTE_SKINNY, "route is ", route, ", which is not an ag_route");
+  return route == AG_ROUTE_AUTO ? std::nullopt : std::optional(static_cast<Route>(route));
+}
+
+View to_view(const ag_matrix& matrix, const char* name) {
+  require(ag_type_size(matrix.type) > 0, name, ".type is ", matrix.type, ", which is not a type");
+  return {static_cast<DType>(matrix.type), matrix.offset, matrix.row_stride, matrix.column_stride,
+          std::to_array(matrix.batch_stride)};
+}
+
+Problem to_problem(const ag_gemm& gemm) {
+  require(gemm.batch_rank <= kMaxBatchRank, "batch_rank is ", gemm.batch_rank, "; the limit is ",
+          kMaxBatchRank);
+  require(gemm.activation <= AG_SILU, "activation is ", gemm.activation,
+          ", which is not an ag_activation");
+  require(gemm.flags <= (AG_ALLOW_F16_OPERANDS | AG_ALLOW_F16_SUMS), "flags is ", gemm.flags,
+          ", which has unknown bits");
+  Problem problem{.m = gemm.m,
+                  .n = gemm.n,
+                  .k = gemm.k,
+                  .min_m = gemm.min_m == 0 ? gemm.m : gemm.min_m,
+                  .batch = {gemm.batch_rank, std::to_array(gemm.batch)},
+                  .a = to_view(gemm.a, "a"),
+                  .b = gemm.weights != nullptr ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
+                                               : to_view(gemm.b, "b"),
+                  .out = to_view(gemm.out, "out"),
+                  .alpha = gemm.alpha,
+                  .beta = gemm.beta,
+                  .activation = static_cast<Activation>(gemm.activation),
+                  .allow_f16_operands = (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0,
+                  .allow_f16_sums = (gemm.flags & AG_ALLOW_F16_SUMS) != 0};
+  if (gemm.weights != nullptr) problem.weights = gemm.weights->format;
+  if (gemm.c.type != AG_NONE && gemm.beta != 0) problem.c = to_view(gemm.c, "c");
+  validate(problem);
+  return problem;
+}
+
+Request to_request(const ag_gemm& gemm, const Device& device) {
+  Request request{.route = to_route(gemm.route)};
+  if (gemm.tactic != nullptr) {
+    request.tactic = parse_tactic(gemm.tactic);
+    require(request.route.value_or(request.tactic->route) == request.tactic->route, "tactic ",
+            gemm.tactic, " is not of the forced route, ", ag_route_name(gemm.route));
+  } else if (!request.route) {
+    request.route = device.forced_route();
+  }
+  return request;
+}
+
+ag_device_info to_c(const DeviceCaps& caps) {
+  ag_device_info info{.kind = static_cast<ag_device_kind>(caps.kind),
+                      .cores = caps.cores,
+                      .subgroup_size = caps.subgroup_size,
+                      .max_invocations = caps.max_invocations,
+                      .max_shared_bytes = caps.max_shared_bytes,
+                      .max_binding_bytes = caps.max_binding_bytes,
+                      .float16 = caps.float16 ? 1U : 0U,
+                      .integer_dot = caps.integer_dot ? 1U : 0U,
+                      .calibrated = caps.calibrated ? 1U : 0U};
+  copy_text(caps.name, info.name);
+  copy_text(caps.driver, info.driver);
+  for (const MatrixUnit& unit : caps.matrix_units) {
+    if (info.matrix_unit_count == AG_MAX_MATRIX_UNITS) break;
+    info.matrix_units[info.matrix_unit_count++] = {
+        unit.shape.m, unit.shape.n, unit.shape.k, static_cast<ag_type>(unit.input),
+        static_cast<ag_type>(unit.sum), unit.b_lanes ? 1U : 0U};
+  }
+  return info;
+}
+
+ag_tactic to_c(const Estimate& estimate) {
+  ag_tactic tactic{.route = static_cast<ag_route>(estimate.tactic.route),
+                   .predicted_us = estimate.microseconds};
+  copy_text(name_of(estimate.tactic), tactic.name);
+  return tactic;
+}
+
+DevicePtr make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+                      const ag_device_options* options) {
+  const ag_device_options given = options != nullptr ? *options : ag_device_options{};
+  DeviceCaps caps = backend->caps();
+  if (given.profile != nullptr) caps = lowered_to_profile(caps, given.profile);
+  return std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route));
+}
+
+}  // namespace anygemm

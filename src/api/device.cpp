@@ -1,0 +1,62 @@
+#include "api/device.h"
+
+#include "core/error.h"
+#include "kernels/generate.h"
+
+namespace anygemm {
+
+Device::Device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+               const DeviceCaps& caps, std::optional<Route> forced_route)
+    : backend_(std::move(backend)),
+      queue_(std::move(queue)),
+      forced_route_(forced_route),
+      caps_(std::make_shared<DeviceCaps>(caps)) {}
+
+Queue& Device::queue() const {
+  require(queue_ != nullptr,
+          "the device is borrowed, so anygemm does not submit to it: record jobs into your own "
+          "command buffer, and copy data yourself");
+  return *queue_;
+}
+
+std::shared_ptr<const DeviceCaps> Device::caps() const {
+  const std::scoped_lock lock(mutex_);
+  return caps_;
+}
+
+void Device::set_caps(const DeviceCaps& caps) {
+  const std::scoped_lock lock(mutex_);
+  caps_ = std::make_shared<DeviceCaps>(caps);
+}
+
+PipelinePtr Device::pipeline(const KernelSpec& spec) {
+  std::unique_lock lock(mutex_);
+  std::shared_future<PipelinePtr>& entry = pipelines_[spec];
+  if (!entry.valid()) {
+    // Deferred: the first thread to ask compiles, outside the lock, and any others wait for it.
+    entry = std::async(std::launch::deferred,
+                       [this, spec] { return backend_->compile(generate_kernel(spec)); });
+  }
+  const std::shared_future<PipelinePtr> compiled = entry;
+  lock.unlock();
+  try {
+    return compiled.get();
+  } catch (...) {
+    lock.lock();
+    pipelines_.erase(spec);  // The cause may pass, as a lack of memory does.
+    throw;
+  }
+}
+
+std::vector<PipelinePtr> Device::pipelines(std::span<const KernelSpec> specs) {
+  std::vector<PipelinePtr> result;
+  for (const KernelSpec& spec : specs) result.push_back(pipeline(spec));
+  return result;
+}
+
+u64 Device::kernels_compiled() const {
+  const std::scoped_lock lock(mutex_);
+  return pipelines_.size();
+}
+
+}  // namespace anygemm

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "backends/backend.h"
+#include "kernels/spec.h"
+
+namespace anygemm {
+
+/// A backend, with what has been learnt of it and compiled for it.
+class Device {
+ public:
+  /// A borrowed device has no queue.
+  Device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue, const DeviceCaps& caps,
+         std::optional<Route> forced_route);
+
+  Backend& backend() const { return *backend_; }
+  /// Throws on a borrowed device.
+  Queue& queue() const;
+  std::optional<Route> forced_route() const { return forced_route_; }
+
+  /// A snapshot, since calibration may replace the caps while other threads plan.
+  std::shared_ptr<const DeviceCaps> caps() const;
+  void set_caps(const DeviceCaps& caps);
+
+  /// Compiles each kernel once. Threads compile different kernels side by side.
+  PipelinePtr pipeline(const KernelSpec& spec);
+  std::vector<PipelinePtr> pipelines(std::span<const KernelSpec> specs);
+  u64 kernels_compiled() const;
+
+ private:
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Queue> queue_;
+  std::optional<Route> forced_route_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const DeviceCaps> caps_;
+  std::map<KernelSpec, std::shared_future<PipelinePtr>> pipelines_;
+};
+
+using DevicePtr = std::shared_ptr<Device>;
+
+}  // namespace anygemm

@@ -1,0 +1,66 @@
+// What the C ABI's opaque types hold, and what all of its functions share.
+#pragma once
+
+#include "anygemm/anygemm.h"
+#include "api/device.h"
+#include "core/error.h"
+#include "plan/planner.h"
+
+struct ag_device {
+  anygemm::DevicePtr device;
+};
+
+struct ag_buffer {
+  anygemm::DevicePtr device;
+  anygemm::BufferPtr buffer;
+};
+
+struct ag_weights {
+  ag_buffer storage;
+  anygemm::WeightFormat format;
+};
+
+struct ag_plan {
+  anygemm::DevicePtr device;
+  std::shared_ptr<const anygemm::DeviceCaps> caps;
+  anygemm::Problem problem;  ///< As the caller put it.
+  bool variable_m = false;
+  anygemm::Plan plan;
+  std::vector<anygemm::PipelinePtr> pipelines;
+};
+
+struct ag_job {
+  anygemm::DevicePtr device;
+  anygemm::CommandsPtr commands;
+};
+
+namespace anygemm {
+
+/// Turns the exception that is being handled into a status and this thread's last error.
+ag_status report_current_exception() noexcept;
+
+/// The body of a C function: no exception gets out.
+template <class Body>
+ag_status guard(const Body& body) noexcept {
+  try {
+    body();
+    return AG_OK;
+  } catch (...) {
+    return report_current_exception();
+  }
+}
+
+template <class T>
+T& deref(T* pointer, const char* name) {
+  require(pointer != nullptr, name, " is NULL");
+  return *pointer;
+}
+
+/// Gives the caller a new object. Its home is checked first, so that nothing can leak.
+template <class Handle>
+void hand_over(Handle object, Handle** home, const char* name) {
+  Handle*& result = deref(home, name);
+  result = new Handle(std::move(object));
+}
+
+}  // namespace anygemm

@@ -1,0 +1,67 @@
+// What a graphics API must provide. A backend compiles, binds and records, and knows no GEMM.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "plan/dispatch.h"
+#include "shader/ir.h"
+
+namespace anygemm {
+
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+  virtual u64 size() const = 0;
+  /// Equal for two objects that stand for the same buffer of the graphics API.
+  virtual u64 identity() const = 0;
+};
+
+class Pipeline {
+ public:
+  virtual ~Pipeline() = default;
+  /// What the driver says of its registers and spills, if it says anything.
+  virtual std::string statistics() const = 0;
+};
+
+/// Dispatches, bound and ready to record. They keep their pipelines and buffers alive.
+class Commands {
+ public:
+  virtual ~Commands() = default;
+};
+
+using BufferPtr = std::shared_ptr<const Buffer>;
+using PipelinePtr = std::shared_ptr<const Pipeline>;
+using CommandsPtr = std::shared_ptr<const Commands>;
+using ArgBuffers = std::array<BufferPtr, kArgs>;
+
+/// Runs work in order. It may be used from several threads.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  /// Returns at once, and keeps the commands alive until they have run.
+  virtual void run(const CommandsPtr& commands) = 0;
+  virtual void write(const BufferPtr& buffer, u64 offset, std::span<const std::byte> data) = 0;
+  /// Waits for all earlier work.
+  virtual void read(const BufferPtr& buffer, u64 offset, std::span<std::byte> data) = 0;
+  virtual void finish() = 0;
+  /// Runs `count` calls, cycling through `calls` with a barrier after each, and returns the
+  /// GPU's time for them all in microseconds.
+  virtual double time(std::span<const CommandsPtr> calls, u32 count) = 0;
+};
+
+/// It may be used from several threads.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual DeviceCaps caps() const = 0;
+  virtual std::string source(const shader::Kernel& kernel) const = 0;
+  virtual PipelinePtr compile(const shader::Kernel& kernel) = 0;
+  virtual BufferPtr allocate(u64 size) = 0;
+  virtual CommandsPtr bind(std::span<const Dispatch> dispatches,
+                           std::span<const PipelinePtr> pipelines, const ArgBuffers& buffers) = 0;
+};
+
+}  // namespace anygemm

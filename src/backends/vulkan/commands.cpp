@@ -1,0 +1,71 @@
+#include "backends/vulkan/commands.h"
+
+#include <algorithm>
+
+#include "backends/vulkan/buffer.h"
+#include "backends/vulkan/pipeline.h"
+
+namespace anygemm::vulkan {
+namespace {
+
+void write_descriptors(const Context& context, VkDescriptorSet set, const Dispatch& dispatch,
+                       const ArgBuffers& buffers) {
+  std::array<VkDescriptorBufferInfo, kPorts> infos{};
+  std::array<VkWriteDescriptorSet, kPorts> writes{};
+  for (u32 port = 0; port < kPorts; ++port) {
+    // An unused port repeats an input, or it would keep a stale buffer of the recycled set.
+    const auto used = std::ranges::find_if(dispatch.ranges, &std::optional<Range>::has_value);
+    const Range range = dispatch.ranges.at(port).value_or(used->value());
+    infos.at(port) = {handle_of(buffers.at(static_cast<size_t>(range.arg))), range.offset, range.size};
+    writes.at(port) = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                       .dstSet = set,
+                       .dstBinding = port,
+                       .descriptorCount = 1,
+                       .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                       .pBufferInfo = &infos.at(port)};
+  }
+  context.vk().UpdateDescriptorSets(context.device(), kPorts, writes.data(), 0, nullptr);
+}
+
+}  // namespace
+
+Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
+                   std::span<const PipelinePtr> pipelines, ArgBuffers buffers)
+    : context_(std::move(context)), buffers_(std::move(buffers)) {
+  dispatches_.reserve(dispatches.size());
+  for (const Dispatch& dispatch : dispatches) {
+    Bound& bound = dispatches_.emplace_back(
+        Bound{.pipeline = pipelines[dispatch.kernel],
+              .set = {context_->take_descriptor_set(), {context_.get()}},
+              .groups_x = dispatch.groups_x,
+              .groups_y = dispatch.groups_y});
+    write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
+    std::ranges::transform(static_cast<const Pipeline&>(*bound.pipeline).parameter_ids(),
+                           bound.constants.begin(), [&](u32 id) { return dispatch.params.at(id); });
+  }
+}
+
+void Commands::record(VkCommandBuffer commands) const {
+  const Functions& vk = context_->vk();
+  VkPipelineLayout layout = context_->pipeline_layout();
+  for (const Bound& bound : dispatches_) {
+    if (&bound != dispatches_.data()) record_compute_barrier(vk, commands);
+    VkDescriptorSet set = bound.set.get();
+    vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                       static_cast<const Pipeline&>(*bound.pipeline).handle());
+    vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, nullptr);
+    vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(bound.constants),
+                        bound.constants.data());
+    vk.CmdDispatch(commands, bound.groups_x, bound.groups_y, 1);
+  }
+}
+
+void record_compute_barrier(const Functions& vk, VkCommandBuffer commands) {
+  const VkMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                                .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+                                .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+  vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace anygemm::vulkan

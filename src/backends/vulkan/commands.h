@@ -1,0 +1,38 @@
+#pragma once
+
+#include "backends/backend.h"
+#include "backends/vulkan/context.h"
+
+namespace anygemm::vulkan {
+
+class Commands final : public anygemm::Commands {
+ public:
+  Commands(ContextPtr context, std::span<const Dispatch> dispatches,
+           std::span<const PipelinePtr> pipelines, ArgBuffers buffers);
+
+  /// With barriers between the dispatches, and none before or after them.
+  void record(VkCommandBuffer commands) const;
+
+ private:
+  struct SetReturner {
+    Context* context;
+    void operator()(VkDescriptorSet set) const { context->return_descriptor_set(set); }
+  };
+
+  struct Bound {
+    PipelinePtr pipeline;
+    std::unique_ptr<VkDescriptorSet_T, SetReturner> set;
+    std::array<u32, Context::kPushConstantBytes / sizeof(u32)> constants{};
+    u32 groups_x = 1;
+    u32 groups_y = 1;
+  };
+
+  ContextPtr context_;
+  ArgBuffers buffers_;
+  std::vector<Bound> dispatches_;
+};
+
+/// Makes one dispatch's writes visible to the next.
+void record_compute_barrier(const Functions& vk, VkCommandBuffer commands);
+
+}  // namespace anygemm::vulkan

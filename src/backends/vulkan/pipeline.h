@@ -1,0 +1,23 @@
+#pragma once
+
+#include "backends/backend.h"
+#include "backends/vulkan/context.h"
+
+namespace anygemm::vulkan {
+
+class Pipeline final : public anygemm::Pipeline {
+ public:
+  Pipeline(ContextPtr context, const shader::Kernel& kernel, u32 subgroup_size);
+
+  std::string statistics() const override;
+  VkPipeline handle() const { return handle_.get(); }
+  /// The id of each push constant, in order.
+  const std::vector<u32>& parameter_ids() const { return parameter_ids_; }
+
+ private:
+  ContextPtr context_;
+  Owned<VkPipeline> handle_;
+  std::vector<u32> parameter_ids_;
+};
+
+}  // namespace anygemm::vulkan

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/dtype.h"
+
+namespace anygemm {
+
+/// Where the elements that a lane holds lie along one axis of a matrix. Each bit of a coordinate
+/// is either a bit of the lane's index or depends on the element alone.
+struct LaneAxis {
+  static constexpr int kFromElement = -1;
+
+  std::vector<int> lane_bit;  ///< For each coordinate bit: the lane bit, or kFromElement.
+  std::vector<u32> element;   ///< For each element: its coordinate in lane 0.
+
+  auto operator<=>(const LaneAxis&) const = default;
+};
+
+/// Which lane holds which element of a cooperative matrix. The spec leaves this open, so
+/// calibration reads it from the device.
+struct LaneMap {
+  LaneAxis row;
+  LaneAxis column;
+
+  auto operator<=>(const LaneMap&) const = default;
+};
+
+/// One multiply-accumulate instruction that a subgroup can execute.
+struct MatrixUnit {
+  Extent shape;
+  DType input = DType::F16;
+  DType sum = DType::F32;
+  std::optional<LaneMap> a_lanes;
+  std::optional<LaneMap> b_lanes;
+  std::optional<LaneMap> sum_lanes;
+
+  auto operator<=>(const MatrixUnit&) const = default;
+};
+
+/// The values are those of the C ABI's ag_device_kind.
+enum class DeviceKind { Discrete, Integrated, Software };
+
+/// All that the planner knows of a device. The defaults are Vulkan 1.1's minimum.
+struct DeviceCaps {
+  std::string name;
+  std::string driver;
+  DeviceKind kind = DeviceKind::Integrated;
+  u32 cores = 8;  ///< Units that run workgroups independently: SMs, CUs, shader cores.
+  u32 subgroup_size = 32;
+
+  u32 max_invocations = 128;
+  u32 max_shared_bytes = 16384;
+  u32 max_workgroups = 65535;  ///< Along one axis.
+  u64 max_binding_bytes = u64{1} << 27;
+  u32 binding_alignment = 256;
+
+  bool float16 = false;      ///< Arithmetic in fp16.
+  bool storage16 = false;    ///< 16-bit elements in buffers.
+  bool integer_dot = false;  ///< Dot products of four packed bytes.
+
+  std::vector<MatrixUnit> matrix_units;  ///< At most one for each pair of types.
+  bool calibrated = false;
+};
+
+}  // namespace anygemm

@@ -1,0 +1,59 @@
+#include "kernels/loops/drain.h"
+
+#include <numeric>
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+/// Runs `body` for each index below `count`, spread over the workgroup.
+void share_out(u32 count, u32 invocations, const std::function<void(const Value&)>& body) {
+  loop("first", 0, count, invocations, [&](const Value& first) {
+    const Value index = let("index", first + invocation_index());
+    when(count % invocations == 0 ? boolean(true) : index < count, [&] { body(index); });
+  });
+}
+
+/// With many parts and few outputs, most invocations would idle. This has all of them fold the
+/// parts four to one first, and returns how many are left.
+u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
+  u32 parts = strip.parts;
+  for (; parts > 8 && parts % 4 == 0 && size_of(strip.type) == 4; parts /= 4) {
+    const u32 quarter = parts / 4 * strip.part_size;
+    share_out(quarter, invocations, [&](const Value& index) {
+      const auto part = [&](u32 i) { return load_element(shared, strip.type, index + i * quarter); };
+      const Values terms{part(0), part(1), part(2), part(3)};
+      shared.store(index, bitcast(kU32, (terms[0] + terms[1]) + (terms[2] + terms[3])));
+    });
+    barrier();
+  }
+  return parts;
+}
+
+}  // namespace
+
+void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations) {
+  barrier();
+  const u32 parts = fold_parts(shared, strip, invocations);
+  const u32 width = epilogue.width();
+  // Lanes cover 32 columns before they move down a row: whole sectors, and no bank conflicts.
+  const u32 run = epilogue.access() == Access::Columns ? 1 : std::gcd(strip.columns, 32U) / width;
+  share_out(strip.rows * strip.columns / width, invocations, [&](const Value& index) {
+    const Value row = let("row", index / run % strip.rows);
+    const Value column = let("column", (index / (run * strip.rows) * run + index % run) * width);
+    Values sums;
+    for (u32 i = 0; i < width; ++i) {
+      const Value at = let("at", strip.address(row, column + i));
+      Value sum = load_element(shared, strip.type, at);
+      for (u32 part = 1; part < parts; ++part) {
+        sum = sum + load_element(shared, strip.type, at + part * strip.part_size);
+      }
+      sums.push_back(sum);
+    }
+    epilogue.store(strip.tile_row(row), column, sums);
+  });
+}
+
+}  // namespace anygemm

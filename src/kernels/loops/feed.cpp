@@ -1,0 +1,46 @@
+#include "kernels/loops/feed.h"
+
+#include "kernels/weights/layout.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+FeedLayout layout_of(const GemmKernel& kernel, Port port) {
+  const MatrixUnit& unit = kernel.unit;
+  const Tactic& tactic = kernel.tactic;
+  const Extent group = tactic.group_tile();
+  const bool is_a = port == Port::A;
+  const u32 size = is_a ? unit.shape.m : unit.shape.n;
+  FeedLayout layout{.port = port,
+                    .staged = tactic.staged >= (is_a ? Staged::A : Staged::Both),
+                    .fragment = matrix_type(unit, is_a ? MatrixUse::A : MatrixUse::B),
+                    .fragment_outer = size,
+                    .worker_outer = is_a ? tactic.tile.m : tactic.tile.n,
+                    .group_outer = is_a ? group.m : group.n,
+                    .outer = Interleave(size),
+                    .depth = Interleave(unit.shape.k)};
+
+  // A direct B takes whole cells, and A follows the order of k that this gives.
+  if (tactic.staged != Staged::Both) {
+    const LaneMap& b = unit.b_lanes.value();
+    layout.depth = Interleave(b.row, kCell.depth);
+    if (!is_a) layout.outer = Interleave(b.column, kCell.outer);
+  }
+  if (is_a && !layout.staged) {
+    const LaneMap& a = unit.a_lanes.value();
+    layout.depth = Interleave(a.column, kCell.depth);
+    layout.outer = Interleave(a.row, 1);
+  }
+
+  if (layout.staged) {
+    // Lines are padded by 16 bytes, which keeps matrix loads aligned and off each other's banks.
+    const bool along_k = grain_of(operand_spec(kernel, port)).along_k;
+    const u32 line_words = (along_k ? group.k : layout.group_outer) / per_word(unit.input);
+    layout.pitch = round_up(line_words, 4) + 4;
+    layout.stage_words = layout.pitch * (along_k ? layout.group_outer : group.k);
+  }
+  return layout;
+}
+
+}  // namespace anygemm

@@ -1,0 +1,93 @@
+#include "kernels/loops/feed.h"
+#include "kernels/loops/stager.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+/// A stage keeps the operand's own orientation; the matrix load transposes if it must.
+class StagedFeed final : public Feed {
+ public:
+  StagedFeed(const GemmKernel& kernel, const Tile& tile, const FeedLayout& layout,
+             const FeedOrigin& origin, const Array& shared, u32 start)
+      : layout_(layout),
+        shared_(shared),
+        start_(start),
+        per_word_(per_word(kernel.unit.input)),
+        slice_depth_(kernel.unit.shape.k),
+        along_k_(grain_of(operand_spec(kernel, layout.port)).along_k),
+        stager_(kernel, tile, layout.port, 1),
+        own_(let("own", offset(origin.outer, origin.k))),
+        parity_("parity", 1) {}
+
+  Values fragments(const Slice& slice) override {
+    if (slice.index > 0) return load(slice.index);
+    Values copies;
+    for (const Value& fragment : first_slice_->get()) copies.push_back(let("fragment", fragment));
+    return copies;
+  }
+
+  void publish(const Value& k) override {
+    const Value stage = let("stage", (parity_ ^ 1) * layout_.stage_words + start_);
+    stager_.advance(k, [&](const Corner& corner, const Patch& patch) {
+      // Positions add: a corner and an offset within its patch have no bits in common.
+      const Value first = let("first", stage + offset(corner.outer, layout_.depth.position(corner.k)));
+      for (u32 line = 0; line < patch.lines.size(); ++line) {
+        for (u32 word = 0; word < patch.lines[line].size(); ++word) {
+          const u32 along = word * per_word_;
+          const Value k_position = layout_.depth.position(along_k_ ? along : line);
+          shared_.store(first + offset(along_k_ ? line : along, k_position), patch.lines[line][word]);
+        }
+      }
+    });
+  }
+
+  // The next step's first slice is loaded at once, so that it arrives during this step's last.
+  void turn() override {
+    parity_.set(parity_ ^ 1);
+    if (first_slice_) {
+      first_slice_->set(load(0));
+    } else {
+      first_slice_.emplace("first_slice", load(0));
+    }
+  }
+
+ private:
+  Value offset(const Value& outer, const Value& k) const {
+    return along_k_ ? outer * layout_.pitch + k / per_word_ : k * layout_.pitch + outer / per_word_;
+  }
+
+  Values load(u32 slice) const {
+    const Major major = along_k_ == (layout_.port == Port::A) ? Major::Row : Major::Column;
+    const Value first = let("first", parity_ * layout_.stage_words + own_);
+    Values fragments;
+    for (u32 outer = 0; outer < layout_.worker_outer; outer += layout_.fragment_outer) {
+      const Value at = first + (offset(outer, slice * slice_depth_) + start_);
+      fragments.push_back(shared_.load_matrix(layout_.fragment, at, layout_.pitch, major));
+    }
+    return fragments;
+  }
+
+  FeedLayout layout_;
+  Array shared_;
+  u32 start_;
+  u32 per_word_;
+  u32 slice_depth_;
+  bool along_k_;
+  Stager stager_;
+  Value own_;   ///< Where the worker's part starts in a stage.
+  Var parity_;  ///< The stage that is being read.
+  std::optional<Registers> first_slice_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> open_staged_feed(const GemmKernel& kernel, const Tile& tile,
+                                       const FeedLayout& layout, const FeedOrigin& origin,
+                                       const Array& shared, u32 start) {
+  return std::make_unique<StagedFeed>(kernel, tile, layout, origin, shared, start);
+}
+
+}  // namespace anygemm

@@ -1,0 +1,44 @@
+#include "kernels/loops/stager.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace anygemm {
+
+using namespace shader;
+
+Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_depth)
+    : type_(kernel.unit.input),
+      step_(kernel.tactic.group_tile().k),
+      first_outer_(port == Port::A ? tile.row : tile.column) {
+  const Extent group = kernel.tactic.group_tile();
+  const u32 outer = port == Port::A ? group.m : group.n;
+  const Grain grain = grain_of(operand_spec(kernel, port));
+  const PatchShape patch{std::gcd(grain.patch.outer, outer),
+                         std::min(std::max(grain.patch.depth, min_depth), step_)};
+  operand_ = open_operand(kernel, tile, port, patch);
+
+  // Neighbouring invocations take patches that are neighbours in memory.
+  const u32 run = ceil_div(std::min(grain.run_depth, step_), patch.depth);
+  const u32 across = outer / patch.outer;
+  const u32 count = across * (step_ / patch.depth);
+  const u32 invocations = kernel.invocations();
+  for (u32 first = 0; first < count; first += invocations) {
+    const Value index = invocation_index() + first;
+    const Corner corner{let("patch_outer", index / run % across * patch.outer),
+                        let("patch_k", (index / (run * across) * run + index % run) * patch.depth)};
+    shares_.push_back({corner, first + invocations <= count ? boolean(true) : index < count,
+                       Registers("fetched", operand_->fetch(absolute(corner, tile.k_begin)))});
+  }
+}
+
+void Stager::advance(const Value& k, const Writer& write) const {
+  for (const Share& share : shares_) {
+    when(share.active, [&] {
+      write(share.corner, operand_->decode(share.fetched.get(), absolute(share.corner, k), type_));
+      share.fetched.set(operand_->fetch(absolute(share.corner, k + step_)));
+    });
+  }
+}
+
+}  // namespace anygemm

@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "kernels/loops/dot.h"
+#include "kernels/loops/drain.h"
+#include "kernels/loops/loops.h"
+#include "kernels/operands/operand.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+constexpr u32 kPatchDepth = 8;
+constexpr u32 kStripWords = 4096;  // The least shared memory that a device may have.
+
+/// How many of its rows each worker puts in shared memory at a time, to be summed over K.
+u32 strip_height(const Tactic& tactic) {
+  const u32 row_words = tactic.workers.volume() * tactic.tile.n;
+  return std::clamp(std::bit_floor(kStripWords / row_words), 1U, tactic.tile.m);
+}
+
+struct Worker {
+  Value m;
+  Value n;
+  Value k;
+};
+
+/// Neighbouring workers read neighbouring memory of B, which is what this loop streams.
+Worker this_worker(const GemmKernel& kernel) {
+  const Extent workers = kernel.tactic.workers;
+  const u32 run = std::clamp(grain_of(kernel.b).run_depth / kPatchDepth, 1U, workers.k);
+  const Value index = invocation_index();
+  const Value rest = index / (run * workers.n);
+  return {let("worker_m", rest % workers.m), let("worker_n", index / run % workers.n),
+          let("worker_k", workers.k == 1 ? 0 : rest / workers.m * run + index % run)};
+}
+
+void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& sums,
+                const Epilogue& epilogue) {
+  const Tactic& tactic = kernel.tactic;
+  const Extent size = tactic.tile;
+  if (tactic.workers.k == 1) {
+    for (u32 row = 0; row < size.m; ++row) {
+      for (u32 column = 0; column < size.n; column += 4) {
+        epilogue.store(worker.m * size.m + row, worker.n * size.n + column, sums.quad(row, column));
+      }
+    }
+    return;
+  }
+
+  const u32 height = strip_height(tactic);
+  Strip strip{.type = DType::F32,
+              .rows = tactic.workers.m * height,
+              .columns = tactic.group_tile().n,
+              .parts = tactic.workers.k};
+  strip.part_size = strip.rows * strip.columns;
+  strip.address = [&](const Value& row, const Value& column) { return row * strip.columns + column; };
+  const Array shared = Array::shared("parts", kU32, strip.parts * strip.part_size);
+  const Value own = let("own", worker.k * strip.part_size +
+                                   strip.address(worker.m * height, worker.n * size.n));
+  for (u32 top = 0; top < size.m; top += height) {
+    if (top > 0) barrier();
+    for (u32 row = 0; row < height; ++row) {
+      for (u32 column = 0; column < size.n; ++column) {
+        shared.store(own + (row * strip.columns + column),
+                     bitcast(kU32, sums.quad(top + row, column / 4 * 4)[column % 4]));
+      }
+    }
+    strip.tile_row = [&](const Value& row) { return row / height * size.m + row % height + top; };
+    drain(shared, strip, epilogue, kernel.invocations());
+  }
+}
+
+const char* objection(const GemmKernel& kernel) {
+  const Extent tile = kernel.tactic.tile;
+  if (tile.n % 4 != 0 || tile.n > 32) return "a tile is 4 to 32 columns wide";
+  if (tile.k % kPatchDepth != 0) return "a step is a multiple of 8 deep";
+  return nullptr;
+}
+
+u32 shared_words(const GemmKernel& kernel) {
+  const Tactic& tactic = kernel.tactic;
+  return tactic.workers.k == 1 ? 0 : tactic.workers.volume() * tactic.tile.n * strip_height(tactic);
+}
+
+void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
+  const Tactic& tactic = kernel.tactic;
+  const Extent size = tactic.tile;
+  const DType type = kernel.unit.input;
+  const Worker worker = this_worker(kernel);
+  const auto a = open_operand(kernel, tile, Port::A, {size.m, kPatchDepth});
+  const auto b = open_operand(kernel, tile, Port::B, {size.n, kPatchDepth});
+  const Value row = let("row", tile.row + worker.m * size.m);
+  const Value column = let("column", tile.column + worker.n * size.n);
+  const DotTile sums(type, size);
+
+  loop("k", tile.k_begin, tile.k_end, tactic.group_tile().k, [&](const Value& k) {
+    // All of a step's loads from B are issued before any is used, to cover memory's latency.
+    Values depths;
+    std::vector<Values> fetched;
+    for (u32 i = 0; i < size.k / kPatchDepth; ++i) {
+      depths.push_back(let("depth", k + (worker.k + i * tactic.workers.k) * kPatchDepth));
+      fetched.push_back(b->fetch({column, depths[i]}));
+    }
+    for (u32 i = 0; i < depths.size(); ++i) {
+      const Corner corner{row, depths[i]};
+      const Patch from_a = a->decode(a->fetch(corner), corner, type).with_lines_along_k();
+      const Patch from_b = b->decode(fetched[i], {column, depths[i]}, type).with_lines_along_k();
+      for (u32 word = 0; word < kPatchDepth / per_word(type); ++word) {
+        sums.add(from_a.across(word), from_b.across(word));
+      }
+    }
+  });
+
+  store_sums(kernel, worker, sums, epilogue);
+}
+
+}  // namespace
+
+const Loop kStreamedLoop{objection, shared_words, run};
+
+}  // namespace anygemm

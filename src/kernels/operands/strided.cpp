@@ -1,0 +1,121 @@
+#include "kernels/operands/strided.h"
+
+#include <algorithm>
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+/// Reads lines with clamped addresses and no branch, then zeroes whatever lies past the end of k.
+class Strided final : public Operand {
+ public:
+  Strided(const StridedSpec& spec, const Window& window)
+      : spec_(spec),
+        window_(window),
+        per_(per_word(spec.type)),
+        line_count_(spec.along_k ? window.patch.outer : window.patch.depth),
+        length_(spec.along_k ? window.patch.depth : window.patch.outer),
+        aligned_(spec.aligned && std::has_single_bit(length_) && length_ >= per_),
+        vector_(aligned_ ? std::min(length_, 4 * per_) : per_),
+        stride_(param(window.port, spec.along_k ? Place::RowStride : Place::ColumnStride)),
+        array_(Array::input(name_of(window.port), static_cast<u32>(window.port),
+                            word_vector(vector_ / per_))) {}
+
+  Values fetch(const Corner& corner) const override {
+    const Value size = spec_.along_k ? window_.k_size : window_.outer_size;
+    const Value position = spec_.along_k ? corner.k : corner.outer;
+    Values fetched;
+    for (u32 line = 0; line < line_count_; ++line) {
+      if (aligned_) {
+        const Value start = let("line", window_.origin / vector_ +
+                                            line_index(corner, line) * (stride_ / vector_));
+        for (u32 i = 0; i < length_ / vector_; ++i) {
+          fetched.push_back(array_.load(start + min(position / vector_ + i, size / vector_ - 1)));
+        }
+        continue;
+      }
+      // A run that starts inside a word reaches into one word more.
+      const Value start = let("line", line_start(corner, line));
+      const Value first = let("first_word", (start + position) / per_);
+      const Value last = let("last_word", (start + size - 1) / per_);
+      for (u32 i = 0; i < words_in_line() + (per_ > 1 ? 1 : 0); ++i) {
+        fetched.push_back(array_.load(min(first + i, last)));
+      }
+    }
+    return fetched;
+  }
+
+  Patch decode(const Values& fetched, const Corner& corner, DType type) const override {
+    const Values words = flatten(fetched);
+    const u32 fetched_per_line = words.size() / line_count_;
+    Patch patch{spec_.type, spec_.along_k, length_, {}};
+    for (u32 line = 0; line < line_count_; ++line) {
+      const auto first = words.begin() + static_cast<std::ptrdiff_t>(line) * fetched_per_line;
+      Values run(first, first + fetched_per_line);
+      if (run.size() > words_in_line()) run = realigned(run, corner, line);
+      if (overhangs_k()) {
+        for (u32 i = 0; i < run.size(); ++i) run[i] = let("inside", masked(run[i], corner, line, i));
+      }
+      patch.lines.push_back(std::move(run));
+    }
+    return patch.converted(type);
+  }
+
+ private:
+  u32 words_in_line() const { return ceil_div(length_, per_); }
+
+  bool overhangs_k() const {
+    const std::optional<u32> k = window_.k_size.known();
+    return !k || *k % window_.k_step != 0;
+  }
+
+  Value line_index(const Corner& corner, u32 line) const {
+    return spec_.along_k ? min(corner.outer + line, window_.outer_size - 1)
+                         : min(corner.k + line, window_.k_size - 1);
+  }
+
+  Value line_start(const Corner& corner, u32 line) const {
+    return window_.origin + line_index(corner, line) * stride_;
+  }
+
+  /// Shifts a run's first element down to the start of its first word.
+  Values realigned(const Values& run, const Corner& corner, u32 line) const {
+    const Value position = length_ % per_ == 0 ? 0 : spec_.along_k ? corner.k : corner.outer;
+    const Value shift = let("shift", (line_start(corner, line) + position) % per_ * (32 / per_));
+    Values words;
+    for (u32 i = 0; i + 1 < run.size(); ++i) {
+      // Two shifts, because one of 32 bits is undefined.
+      words.push_back(let("word", (run[i] >> shift) | ((run[i + 1] << 1) << (31 - shift))));
+    }
+    return words;
+  }
+
+  Value masked(const Value& word, const Corner& corner, u32 line, u32 index) const {
+    const Value& size = window_.k_size;
+    if (!spec_.along_k) return select(corner.k + line < size, word, 0);
+    const Value k = corner.k + index * per_ / vector_ * vector_;
+    if (aligned_ || per_ == 1) return select(k < size, word, 0);
+    const Value surplus = max(k + per_, size) - size;
+    return select(k < size, word & (0xFFFFFFFF >> (surplus * (32 / per_) & 31)), 0);
+  }
+
+  StridedSpec spec_;
+  Window window_;
+  u32 per_;  ///< Elements in a word.
+  u32 line_count_;
+  u32 length_;
+  bool aligned_;
+  u32 vector_;  ///< Elements in one load.
+  Value stride_;
+  Array array_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operand> open_strided(const StridedSpec& spec, const Window& window) {
+  return std::make_unique<Strided>(spec, window);
+}
+
+}  // namespace anygemm

@@ -1,0 +1,50 @@
+#include "kernels/result.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+Array open_array(const ResultSpec& spec, Port port, bool storage16) {
+  const u32 binding = static_cast<u32>(port);
+  Type element = word_vector(spec.access == Access::Quads ? size_of(spec.type) : 1);
+  if (port != Port::Out) return Array::input(name_of(port), binding, element);
+  if (storage16 && size_of(spec.type) == 2 && spec.access != Access::Quads) element = {Scalar::U16};
+  return Array::output(name_of(port), binding, element);
+}
+
+}  // namespace
+
+ResultMatrix::ResultMatrix(const ResultSpec& spec, Port port, const Value& origin, bool storage16)
+    : spec_(spec),
+      port_(port),
+      origin_(let("origin", origin)),
+      array_(open_array(spec, port, storage16)) {}
+
+Value ResultMatrix::index(const Value& row, const Value& column) const {
+  const Value line = origin_ + row * param(port_, Place::RowStride);
+  if (spec_.access == Access::Quads) return (line + column) / 4;
+  return line + column * param(port_, Place::ColumnStride);
+}
+
+Values ResultMatrix::load(const Value& row, const Value& column) const {
+  if (spec_.access != Access::Quads) return {load_element(array_, spec_.type, index(row, column))};
+  return unpack_all(spec_.type, flatten({array_.load(index(row, column))}), 4);
+}
+
+void ResultMatrix::store(const Value& row, const Value& column, const Values& values) const {
+  const Values words = pack_all(spec_.type, values);
+  const u32 per = per_word(spec_.type);
+  if (spec_.access == Access::Quads || per == 1 || array_.element() != kU32) {
+    array_.store(index(row, column), make(array_.element(), words));
+    return;
+  }
+  // The rest of this word belongs to another invocation, or to the caller.
+  const Value element = let("element", index(row, column));
+  const Value shift = let("shift", element % per * (32 / per));
+  array_.atomic_and(element / per, ((0xFFFFFFFF >> (32 - 32 / per)) << shift) ^ 0xFFFFFFFF);
+  array_.atomic_or(element / per, words[0] << shift);
+}
+
+}  // namespace anygemm

@@ -1,0 +1,39 @@
+// The tile scheduler: which part of the problem a workgroup computes.
+#pragma once
+
+#include "kernels/params.h"
+
+namespace anygemm {
+
+/// The problem's sizes as a kernel sees them: parameters, or constants for packed weights.
+struct Sizes {
+  shader::Value m = param(Param::M);
+  shader::Value n;
+  shader::Value k;
+};
+
+struct Tile {
+  Sizes sizes;
+  shader::Value row;
+  shader::Value column;
+  shader::Value k_begin;
+  shader::Value k_end;
+  shader::Value split;
+  bool batched = false;
+  shader::Value outer_batch;
+  shader::Value inner_batch;
+
+  /// Where this tile's matrix starts in a port's binding.
+  shader::Value origin(Port port) const;
+};
+
+struct Grid {
+  Extent tile;
+  bool batched = false;
+  bool split = false;
+};
+
+/// Gives this workgroup its tile, or ends it if the grid has more workgroups than tiles.
+Tile claim_tile(const Sizes& sizes, const Grid& grid);
+
+}  // namespace anygemm

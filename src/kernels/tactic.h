@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/integers.h"
+
+namespace anygemm {
+
+/// The values are those of the C ABI's ag_route.
+enum class Route { Matrix = 1, Tiled, Skinny };
+
+const char* name_of(Route route);
+
+/// Which operands pass through shared memory on their way to the multiplier.
+enum class Staged { None, A, Both };
+
+/// One way to run a product: a route, and how its work is cut up. A worker is a subgroup on the
+/// matrix route and an invocation on the others.
+struct Tactic {
+  Route route = Route::Tiled;
+  Extent tile;     ///< What one worker multiplies in one step.
+  Extent workers;  ///< Workers in a workgroup, along each axis.
+  Staged staged = Staged::None;
+  u32 prefetch = 1;  ///< Steps that the matrix route's unstaged operands are loaded ahead.
+  u32 splits = 1;    ///< Workgroups that share the K of one tile.
+
+  /// What one workgroup multiplies in one step.
+  Extent group_tile() const {
+    return {tile.m * workers.m, tile.n * workers.n, tile.k * workers.k};
+  }
+  auto operator<=>(const Tactic&) const = default;
+};
+
+/// For example "matrix:t64x64x32:w2x4x1:a:p2:s1".
+std::string name_of(const Tactic& tactic);
+Tactic parse_tactic(std::string_view name);
+
+}  // namespace anygemm

@@ -1,0 +1,95 @@
+#include "kernels/words.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+/// Rounds to nearest, ties to even, into the low half of a word.
+Value to_bf16(const Value& value) {
+  const Value bits = let("bits", bitcast(kU32, value));
+  const Value is_nan = 0x7F800000 < (bits & 0x7FFFFFFF);
+  return select(is_nan, 0x7FC0, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
+}
+
+}  // namespace
+
+Type wide_type(DType type) { return is_float(type) ? kF32 : kI32; }
+
+Scalar native_scalar(DType type) {
+  switch (type) {
+    case DType::F32: return Scalar::F32;
+    case DType::F16: return Scalar::F16;
+    case DType::BF16: return Scalar::BF16;
+    case DType::I32: return Scalar::I32;
+    default: return Scalar::I8;
+  }
+}
+
+Type matrix_type(const MatrixUnit& unit, MatrixUse use) {
+  return {native_scalar(use == MatrixUse::Sum ? unit.sum : unit.input),
+          use == MatrixUse::A ? unit.shape.k : unit.shape.n,
+          use == MatrixUse::B ? unit.shape.k : unit.shape.m, use};
+}
+
+Values flatten(const Values& vectors) {
+  Values words;
+  for (const Value& vector : vectors) {
+    for (u32 i = 0; i < vector.type().columns; ++i) words.push_back(vector[i]);
+  }
+  return words;
+}
+
+Value unpack(DType type, const Value& word, const Value& position) {
+  switch (type) {
+    case DType::F16: return unpack_halves(word)[position];
+    case DType::BF16:
+      return bitcast(kF32, select(equal(position, 0), word << 16, word & 0xFFFF0000));
+    case DType::I8: return bitcast(kI32, word << (24 - position * 8)) >> 24;
+    case DType::U8: return bitcast(kI32, (word >> (position * 8)) & 0xFF);
+    default: return bitcast(wide_type(type), word);
+  }
+}
+
+Values unpack_all(DType type, const Values& words, u32 count) {
+  Values values;
+  for (u32 i = 0; i < count; ++i) {
+    values.push_back(unpack(type, words[i / per_word(type)], i % per_word(type)));
+  }
+  return values;
+}
+
+Values pack_all(DType type, const Values& values) {
+  const u32 count = values.size();
+  Values words(ceil_div(count, per_word(type)), 0);
+  for (u32 i = 0; i < count; ++i) {
+    Value& word = words[i / per_word(type)];
+    const u32 position = i % per_word(type);
+    if (type == DType::F16) {
+      if (position == 0) word = pack_halves(values[i], i + 1 < count ? values[i + 1] : 0.0F);
+    } else if (type == DType::BF16) {
+      word = word | (to_bf16(values[i]) << (16 * position));
+    } else if (size_of(type) == 1) {
+      word = word | ((bitcast(kU32, values[i]) & 0xFF) << (8 * position));
+    } else {
+      word = bitcast(kU32, values[i]);
+    }
+  }
+  return words;
+}
+
+Value load_element(const Array& words, DType type, const Value& index) {
+  const Value at = per_word(type) > 1 ? let("element", index) : index;
+  return unpack(type, words.load(at / per_word(type)), at % per_word(type));
+}
+
+Registers::Registers(std::string_view name, const Values& initial) {
+  for (const Value& value : initial) variables_.emplace_back(name, value);
+}
+
+void Registers::set(const Values& values) const {
+  for (size_t i = 0; i < values.size(); ++i) variables_[i].set(values[i]);
+}
+
+}  // namespace anygemm

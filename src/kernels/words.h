@@ -1,0 +1,44 @@
+// Elements of any type, packed in 32-bit words. Kernels move data only as words, so they need no
+// 8- or 16-bit type to handle it.
+#pragma once
+
+#include "core/caps.h"
+#include "shader/builder.h"
+
+namespace anygemm {
+
+/// The type that arithmetic on such elements uses: f32 or i32.
+shader::Type wide_type(DType type);
+/// The shader's own type for such elements. It may be an optional one.
+shader::Scalar native_scalar(DType type);
+/// The type of one of a unit's three matrices.
+shader::Type matrix_type(const MatrixUnit& unit, shader::MatrixUse use);
+/// A vector of `count` words.
+constexpr shader::Type word_vector(u32 count) { return {shader::Scalar::U32, count}; }
+
+/// The words of each vector, one after another.
+shader::Values flatten(const shader::Values& vectors);
+
+/// The element at `position` in a word, widened.
+shader::Value unpack(DType type, const shader::Value& word, const shader::Value& position);
+/// The first `count` elements of some words, widened.
+shader::Values unpack_all(DType type, const shader::Values& words, u32 count);
+/// Rounds wide values into words. The rest of a last, partial word is zero.
+shader::Values pack_all(DType type, const shader::Values& values);
+
+/// Element `index` of an array of words, widened.
+shader::Value load_element(const shader::Array& words, DType type, const shader::Value& index);
+
+/// Values that a loop carries into its next step.
+class Registers {
+ public:
+  Registers(std::string_view name, const shader::Values& initial);
+
+  shader::Values get() const { return {variables_.begin(), variables_.end()}; }
+  void set(const shader::Values& values) const;
+
+ private:
+  std::vector<shader::Var> variables_;
+};
+
+}  // namespace anygemm

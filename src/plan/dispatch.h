@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/caps.h"
+#include "core/view.h"
+#include "kernels/params.h"
+
+namespace anygemm {
+
+/// A buffer that a call is given.
+enum class Arg { A, B, C, Out, Workspace };
+constexpr size_t kArgs = 5;
+
+const char* name_of(Arg arg);
+
+/// Where each argument starts in its buffer, in bytes.
+using ArgOffsets = std::array<u64, kArgs>;
+
+/// Bytes of an argument's buffer.
+struct Range {
+  Arg arg = Arg::A;
+  u64 offset = 0;
+  u64 size = 0;
+};
+
+/// One launch of a kernel. Each dispatch of a call waits for the one before.
+struct Dispatch {
+  u32 kernel = 0;
+  u32 groups_x = 1;
+  u32 groups_y = 1;
+  Params params{};
+  std::array<std::optional<Range>, kPorts> ranges;
+};
+
+/// Fills in a dispatch, and cuts it to what kernels and the device can take.
+class DispatchWriter {
+ public:
+  DispatchWriter(u32 kernel, const DeviceCaps& caps, const ArgOffsets& offsets, const Batch& batch)
+      : dispatch_{.kernel = kernel}, caps_(caps), offsets_(offsets), batch_(batch) {}
+
+  void set(Param param, u64 value) { dispatch_.params[id_of(param)] = static_cast<u32>(value); }
+  void set_float(Param param, float value) { set(param, std::bit_cast<u32>(value)); }
+
+  /// Binds `span` elements of each matrix of a view.
+  void place(Port port, Arg arg, const View& view, u64 span, u32 element_bytes);
+  void place(Port port, Arg arg, const SizedView& sized);
+
+  /// Appends the dispatches that give each matrix of the batch this many workgroups.
+  void append_to(std::vector<Dispatch>& dispatches, u64 groups_per_matrix);
+
+ private:
+  struct Placement {
+    Port port;
+    Arg arg;
+    View view;
+    u64 span;
+    u32 element_bytes;
+  };
+
+  void bind(const Placement& placement, u64 repeat, const std::array<u32, 2>& kernel_axes);
+
+  Dispatch dispatch_;
+  const DeviceCaps& caps_;
+  const ArgOffsets& offsets_;
+  Batch batch_;
+  std::vector<Placement> placements_;
+};
+
+}  // namespace anygemm

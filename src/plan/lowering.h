@@ -1,0 +1,18 @@
+// From plans to dispatches, once a call's sizes and offsets are known.
+#pragma once
+
+#include "plan/dispatch.h"
+#include "plan/planner.h"
+
+namespace anygemm {
+
+/// A call with `m` rows, counted as in the plan's own, canonical problem.
+std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m, const ArgOffsets& offsets);
+
+/// Packing `source`, which is Arg::B and [n, k], into Arg::Out with a PackKernel.
+std::vector<Dispatch> lower_packing(const SizedView& source, const WeightFormat& format,
+                                    const DeviceCaps& caps, const ArgOffsets& offsets);
+
+u64 packed_bytes(const WeightFormat& format);
+
+}  // namespace anygemm

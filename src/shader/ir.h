@@ -1,0 +1,136 @@
+// What a kernel is once its C++ function has run: a tree that printers turn into source text.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/integers.h"
+
+namespace anygemm::shader {
+
+/// The first four exist everywhere. The rest are optional: see DeviceCaps.
+enum class Scalar { Bool, U32, I32, F32, F16, BF16, I8, U16 };
+
+enum class MatrixUse { None, A, B, Sum };
+
+/// A scalar, a vector of `columns` scalars, or a matrix that a subgroup holds together.
+struct Type {
+  Scalar scalar = Scalar::U32;
+  u32 columns = 1;
+  u32 rows = 1;
+  MatrixUse use = MatrixUse::None;
+
+  bool operator==(const Type&) const = default;
+};
+
+inline constexpr Type kBool{Scalar::Bool};
+inline constexpr Type kU32{Scalar::U32};
+inline constexpr Type kI32{Scalar::I32};
+inline constexpr Type kF32{Scalar::F32};
+inline constexpr Type kF16{Scalar::F16};
+inline constexpr Type kF16x2{Scalar::F16, 2};
+
+enum class Op {
+  Constant,
+  Name,
+  Builtin,
+  Index,    // array[index]
+  Element,  // of a vector, or of the share of a matrix that this lane holds
+  Construct,
+  Bitcast,
+  Select,
+  // Operators
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Modulo,
+  ShiftLeft,
+  ShiftRight,
+  BitAnd,
+  BitOr,
+  BitXor,
+  Less,
+  LessEqual,
+  Equal,
+  And,
+  // Functions
+  Min,
+  Max,
+  Abs,
+  Exp,
+  Round,
+  Fma,
+  PackHalves,
+  UnpackHalves,
+  DotBytes,
+  MatrixMultiplyAdd,
+  MatrixLength,
+};
+
+enum class Builtin { Invocation, GroupX, GroupY, GroupCountX, Subgroup, Lane };
+
+struct Expr;
+using ExprPtr = std::shared_ptr<const Expr>;
+
+struct Expr {
+  Op op;
+  Type type;
+  std::vector<ExprPtr> operands;
+  u32 bits = 0;  ///< A constant's bits, or a Builtin.
+  std::string name;
+};
+
+enum class Action {
+  Let,           // name, value
+  Declare,       // name, [value]
+  Assign,        // target, value
+  AtomicAnd,     // target, value
+  AtomicOr,      // target, value
+  If,            // condition
+  For,           // counter, begin, end, step
+  Break,         //
+  Return,        //
+  Barrier,       //
+  MatrixLoad,    // matrix, array, offset, stride, column_major
+  MatrixStore,   // matrix, array, offset, stride, column_major
+};
+
+struct Statement {
+  Action action;
+  std::vector<ExprPtr> operands;
+  std::vector<Statement> body;
+};
+
+/// A storage buffer. Each has one element type, because WGSL cannot alias bindings.
+struct BufferDecl {
+  std::string name;
+  Type element;
+  u32 binding = 0;
+  bool writable = false;
+};
+
+struct SharedDecl {
+  std::string name;
+  Type element;
+  u32 count = 0;
+};
+
+/// A 32-bit value that the host passes with each dispatch. `id` is the host's key for it.
+struct ParameterDecl {
+  std::string name;
+  Type type;
+  u32 id = 0;
+};
+
+struct Kernel {
+  u32 invocations = 1;
+  bool uses_subgroups = false;  ///< If so, they must be full and of the device's usual size.
+  std::vector<BufferDecl> buffers;
+  std::vector<SharedDecl> shared;
+  std::vector<ParameterDecl> parameters;
+  std::vector<Statement> body;
+};
+
+}  // namespace anygemm::shader
