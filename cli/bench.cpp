@@ -19,7 +19,8 @@ struct Result {
   Timing timing;
 };
 
-Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row, const std::string& tactic) {
+Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row,
+               const std::string& tactic) {
   check::Trial trial(device, case_of(row));
   const ag::Plan plan(device, trial.gemm(tactic.empty() ? nullptr : tactic.c_str()));
   const check::Verdict verdict = trial.run(plan, kCheckedOutputs);
@@ -47,7 +48,8 @@ void print_speedups(const std::vector<Result>& results) {
   }
   if (!logs.empty()) fmt::println("\nGeometric-mean speed-up over the file's peer times:");
   for (const auto& [group, values] : logs) {
-    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    const double mean =
+        std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
     fmt::println("  {:<9}{:.2f}x", group, std::exp(mean));
   }
 }
@@ -55,9 +57,15 @@ void print_speedups(const std::vector<Result>& results) {
 void write_json(const std::vector<Result>& results, const std::filesystem::path& path) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (const auto& [row, verdict, timing] : results) {
-    list.push_back({{"group", row.group}, {"scheme", row.scheme}, {"M", row.m}, {"N", row.n}, {"K", row.k},
-                    {"us", timing.microseconds}, {"route", ag_route_name(verdict.tactic.route)},
-                    {"rel_error", verdict.relative_error}, {"tactic", verdict.tactic.name},
+    list.push_back({{"group", row.group},
+                    {"scheme", row.scheme},
+                    {"M", row.m},
+                    {"N", row.n},
+                    {"K", row.k},
+                    {"us", timing.microseconds},
+                    {"route", ag_route_name(verdict.tactic.route)},
+                    {"rel_error", verdict.relative_error},
+                    {"tactic", verdict.tactic.name},
                     {"steady", timing.steady}});
   }
   const std::string text = list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);

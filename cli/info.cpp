@@ -17,7 +17,9 @@ int info(const ag_device_options& options) {
   }
 
   const ag_device_info device = ag::Device(options).info();
-  const auto line = [](const char* label, const auto& value) { fmt::println("{:<16}{}", label, value); };
+  const auto line = [](const char* label, const auto& value) {
+    fmt::println("{:<16}{}", label, value);
+  };
   fmt::println("");
   line("device", device.name);
   line("driver", device.driver);
@@ -29,9 +31,10 @@ int info(const ag_device_options& options) {
   line("f16 arithmetic", device.float16 != 0 ? "yes" : "no");
   line("int8 dot", device.integer_dot != 0 ? "yes" : "no");
   for (const ag_matrix_unit& unit : std::span(device.matrix_units, device.matrix_unit_count)) {
-    line("matrix unit", fmt::format("{}x{}x{} {} -> {}, {}", unit.m, unit.n, unit.k,
-                                    ag_type_name(unit.input), ag_type_name(unit.sum),
-                                    unit.direct != 0 ? "fed directly" : "fed through shared memory"));
+    line("matrix unit",
+         fmt::format("{}x{}x{} {} -> {}, {}", unit.m, unit.n, unit.k, ag_type_name(unit.input),
+                     ag_type_name(unit.sum),
+                     unit.direct != 0 ? "fed directly" : "fed through shared memory"));
   }
   std::vector<const char*> routes;
   for (const ag_route route : {AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY}) {

@@ -49,7 +49,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", ag_version());
   app.add_option("--device", settings.device, "The device's number, as info lists them");
 
-  const CLI::App* info = app.add_subcommand("info", "List devices, limits, matrix shapes and routes");
+  const CLI::App* info =
+      app.add_subcommand("info", "List devices, limits, matrix shapes and routes");
 
   CLI::App* explain = app.add_subcommand("explain", "Show the plan for x W^T, and why others lost");
   add_problem(*explain, settings)->required();
@@ -71,7 +72,8 @@ int run(int argc, char** argv) {
 
   ag_device_options options = ag::options_from_environment();
   options.index = settings.device;
-  if (!settings.route.empty()) ag::check(ag_route_from_name(settings.route.c_str(), &options.route));
+  if (!settings.route.empty())
+    ag::check(ag_route_from_name(settings.route.c_str(), &options.route));
 
   if (*info) return cli::info(options);
   if (*verify) return cli::verify(ag::Device(options), settings.cases, settings.seed);
@@ -79,7 +81,8 @@ int run(int argc, char** argv) {
     return cli::explain(ag::Device(options), settings.row, settings.tactic, settings.with_source);
   }
   if (settings.suite.empty() && sizes->empty()) throw std::runtime_error("give M N K, or --suite");
-  const auto rows = settings.suite.empty() ? std::vector{settings.row} : cli::read_suite(settings.suite);
+  const auto rows =
+      settings.suite.empty() ? std::vector{settings.row} : cli::read_suite(settings.suite);
   return cli::bench(ag::Device(options), rows, settings.tactic, settings.json);
 }
 

@@ -14,7 +14,8 @@ namespace {
 using Fields = std::map<std::string, std::string>;
 
 const std::map<std::string, ag_type>& float_schemes() {
-  static const std::map<std::string, ag_type> schemes{{"f32", AG_F32}, {"f16", AG_F16}, {"bf16", AG_BF16}};
+  static const std::map<std::string, ag_type> schemes{
+      {"f32", AG_F32}, {"f16", AG_F16}, {"bf16", AG_BF16}};
   return schemes;
 }
 
@@ -28,18 +29,21 @@ template <class Number>
 std::optional<Number> parse(const std::string& text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
 }
 
 Row to_row(Fields fields) {
   const auto size = [&](const char* name) {
     const std::optional<uint64_t> value = parse<uint64_t>(fields[name]);
     if (value.value_or(0) == 0) {
-      throw std::runtime_error(fmt::format("{} is '{}', not a positive whole number", name, fields[name]));
+      throw std::runtime_error(
+          fmt::format("{} is '{}', not a positive whole number", name, fields[name]));
     }
     return value.value();
   };
-  Row row{fields["group"], CLI::detail::to_lower(fields["scheme"]), size("m"), size("n"), size("k")};
+  Row row{fields["group"], CLI::detail::to_lower(fields["scheme"]), size("m"), size("n"),
+          size("k")};
   case_of(row);
   for (const char* peer : {"ggml_us", "etvk_us"}) {
     const std::optional<double> time = parse<double>(fields[peer]);
@@ -56,9 +60,11 @@ std::vector<std::string> to_header(std::vector<std::string> cells) {
   for (std::string& cell : cells) cell = CLI::detail::to_lower(cell);
   for (const char* name : {"group", "scheme", "m", "n", "k"}) {
     if (std::ranges::count(cells, name) != 1) {
-      throw std::runtime_error(fmt::format(
-          "the header needs one '{}' column; expected group, scheme, M, N and K, separated by tabs, "
-          "in UTF-8", name));
+      throw std::runtime_error(
+          fmt::format("the header needs one '{}' column; expected group, scheme, M, N and K, "
+                      "separated by tabs, "
+                      "in UTF-8",
+                      name));
     }
   }
   return cells;
@@ -96,7 +102,8 @@ std::vector<Row> read_suite(const std::filesystem::path& path) {
         continue;
       }
       Fields fields;
-      for (size_t i = 0; i < std::min(header.size(), cells.size()); ++i) fields[header[i]] = cells[i];
+      for (size_t i = 0; i < std::min(header.size(), cells.size()); ++i)
+        fields[header[i]] = cells[i];
       rows.push_back(to_row(fields));
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{}, line {}: {}", path.string(), number, error.what()));

@@ -12,8 +12,8 @@ std::string Case::describe() const {
                        std::span(matrix.batch_stride, gemm.batch_rank), matrix.row_stride,
                        matrix.column_stride);
   };
-  return fmt::format("{}{}x{}x{}{}{}{}{} alpha={} beta={} activation={} flags={}{} seed={}", batch(),
-                     gemm.m, gemm.n, gemm.k, layout("a", gemm.a),
+  return fmt::format("{}{}x{}x{}{}{}{}{} alpha={} beta={} activation={} flags={}{} seed={}",
+                     batch(), gemm.m, gemm.n, gemm.k, layout("a", gemm.a),
                      weights ? layout("packed", weights->values) : layout("b", gemm.b),
                      layout("c", gemm.c), layout("out", gemm.out), gemm.alpha, gemm.beta,
                      gemm.activation, gemm.flags, in_place ? " in-place" : "", seed);

@@ -67,7 +67,8 @@ std::vector<double> HostMatrix::line(Index first, bool along_row) const {
 }
 
 void HostMatrix::fill(const Formula& formula) {
-  for_each([&](const Index& index, uint64_t at) { encode(layout_.type, formula(index), &bytes_[at]); });
+  for_each(
+      [&](const Index& index, uint64_t at) { encode(layout_.type, formula(index), &bytes_[at]); });
 }
 
 void HostMatrix::fill(Random& random) {

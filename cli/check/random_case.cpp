@@ -52,8 +52,11 @@ void pack_b(Random& random, bool aligned, Case& result) {
     gemm.b.batch_stride[axis] = shared ? 0 : count;
     count *= shared ? 1 : gemm.batch[axis];
   }
-  result.weights = {.n = gemm.n, .k = gemm.k, .count = count,
-                    .values = random_layout(random, gemm.b.type, gemm.n, gemm.k, {&count, 1}, aligned, false)};
+  result.weights = {
+      .n = gemm.n,
+      .k = gemm.k,
+      .count = count,
+      .values = random_layout(random, gemm.b.type, gemm.n, gemm.k, {&count, 1}, aligned, false)};
 }
 
 void choose_epilogue(Random& random, bool aligned, Case& result) {
@@ -73,7 +76,8 @@ void choose_epilogue(Random& random, bool aligned, Case& result) {
 
 Case random_case(uint64_t seed, ag_route route, const ag_device_info& device) {
   Random random(seed);
-  Case result{.gemm = {.alpha = 1, .route = route}, .margin = random.pick<uint64_t>({0, 64}), .seed = seed};
+  Case result{
+      .gemm = {.alpha = 1, .route = route}, .margin = random.pick<uint64_t>({0, 64}), .seed = seed};
   ag_gemm& gemm = result.gemm;
   const bool aligned = random.one_in(2);
   gemm.m = random_size(random, aligned && random.one_in(2), 150);

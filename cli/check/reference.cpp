@@ -28,8 +28,8 @@ double activate(ag_activation activation, double x) {
 double relative_error(const ag_gemm& gemm, ag_type b_type) {
   const auto k = static_cast<double>(gemm.k);
   const ag_type sum_type = (gemm.flags & AG_ALLOW_F16_SUMS) != 0 ? AG_F16 : AG_F32;
-  const bool narrowed = (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0 &&
-                        (gemm.a.type == AG_F32 || b_type == AG_F32);
+  const bool narrowed =
+      (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0 && (gemm.a.type == AG_F32 || b_type == AG_F32);
   return ulp(sum_type) * (2 * std::sqrt(k) + k / 16) + (narrowed ? 4 * ulp(AG_F16) : 0);
 }
 
@@ -55,7 +55,8 @@ Expected expect(const ag_gemm& gemm, ag_type b_type, std::span<const double> a,
     error = kSteepestSlope * error + kShaderUlps * ulp(AG_F32) * std::abs(product + addend);
   }
   const double value = activate(gemm.activation, product + addend);
-  return {value, error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
+  return {value,
+          error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
 }
 
 }  // namespace check

@@ -21,7 +21,8 @@ HostMatrix filled(HostMatrix matrix, const Formula& formula, Random& random) {
 
 HostMatrix make_b(const Case& spec, Random& random) {
   const ag_gemm& gemm = spec.gemm;
-  if (!spec.weights) return filled({gemm.b, gemm.k, gemm.n, spec.batch(), spec.margin}, spec.b, random);
+  if (!spec.weights)
+    return filled({gemm.b, gemm.k, gemm.n, spec.batch(), spec.margin}, spec.b, random);
   const Formula transposed = [&](const Index& i) { return spec.b({i.batch, i.column, i.row}); };
   return filled({spec.weights->values, gemm.n, gemm.k, {spec.weights->count}, spec.margin},
                 spec.b ? transposed : nullptr, random);
@@ -40,11 +41,13 @@ Trial::Trial(const ag::Device& device, Case spec)
     : device_(device),
       case_(std::move(spec)),
       random_(case_.seed),
-      a_(filled({case_.gemm.a, case_.gemm.m, case_.gemm.k, case_.batch(), case_.margin}, case_.a, random_)),
+      a_(filled({case_.gemm.a, case_.gemm.m, case_.gemm.k, case_.batch(), case_.margin}, case_.a,
+                random_)),
       b_(make_b(case_, random_)),
       c_(make_c(case_, random_)),
       blank_(case_.in_place ? c_
-                            : HostMatrix(case_.gemm.out, case_.gemm.m, case_.gemm.n, case_.batch(), case_.margin)),
+                            : HostMatrix(case_.gemm.out, case_.gemm.m, case_.gemm.n, case_.batch(),
+                                         case_.margin)),
       a_buffer_(ag::Buffer::from(device, a_.bytes())),
       b_buffer_(ag::Buffer::from(device, b_.bytes())),
       c_buffer_(ag::Buffer::from(device, c_.bytes())),
@@ -102,13 +105,15 @@ Verdict Trial::judge(const HostMatrix& output, std::optional<uint64_t> samples) 
   for (uint64_t i = 0; i < count; ++i) {
     // Samples start with the last element, where tails go wrong.
     const bool sampled = count < output.size() && i > 0;
-    const Index at = output.index_at(sampled ? random.next() % output.size() : output.size() - 1 - i);
+    const Index at =
+        output.index_at(sampled ? random.next() % output.size() : output.size() - 1 - i);
     std::vector<double>& a = rows[{at.batch, at.row}];
     std::vector<double>& b = columns[{at.batch, at.column}];
     if (a.empty()) a = a_.line({at.batch, at.row, 0}, true);
     if (b.empty()) b = b_column(at);
 
-    const Expected expected = expect(case_.gemm, b_.layout().type, a, b, c_.size() > 0 ? c_.get(at) : 0);
+    const Expected expected =
+        expect(case_.gemm, b_.layout().type, a, b, c_.size() > 0 ? c_.get(at) : 0);
     const double error = std::abs(output.get(at) - expected.value);
     if (!(error <= expected.tolerance)) {
       return {fmt::format("out[{}][{}, {}] is {}, not {} +- {:.2g}", at.batch, at.row, at.column,

@@ -70,7 +70,9 @@ class Device : public detail::Handle<ag_device, ag_device_destroy> {
   explicit Device(const ag_device_options& options = {})
       : Handle(detail::result_of<ag_device*>(ag_device_create, &options)) {}
 
-  ag_device_info info() const { return detail::result_of<ag_device_info>(ag_device_get_info, get()); }
+  ag_device_info info() const {
+    return detail::result_of<ag_device_info>(ag_device_get_info, get());
+  }
   std::vector<ag_tactic> tactics(const ag_gemm& gemm) const {
     return detail::list_of<ag_tactic>(ag_gemm_tactics, get(), &gemm);
   }

@@ -33,6 +33,7 @@ typedef struct ag_vk_features {
   VkPhysicalDeviceVulkanMemoryModelFeatures memory_model;
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_size;
   VkPhysicalDeviceShaderIntegerDotProductFeatures integer_dot;
+  VkPhysicalDeviceBufferDeviceAddressFeatures addresses;
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
   VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16;
   uint32_t extension_count;
@@ -41,11 +42,18 @@ typedef struct ag_vk_features {
 
 AG_API ag_status ag_vk_query_features(const ag_vk_adapter* adapter, ag_vk_features* features);
 
-/* `create_info` is what the device was made with. It is read during this call only. `options` may
- * be NULL, and its index is ignored. */
-AG_API ag_status ag_vk_device_borrow(const ag_vk_adapter* adapter, VkDevice handle,
-                                     const VkDeviceCreateInfo* create_info,
-                                     const ag_device_options* options, ag_device** device);
+typedef struct ag_vk_device {
+  ag_vk_adapter adapter;
+  VkDevice handle;
+  const VkDeviceCreateInfo* create_info; /* What it was made with. Read only while borrowing. */
+  /* Promises that every wrapped buffer has VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT. It is faster.
+   */
+  VkBool32 buffers_have_addresses;
+} ag_vk_device;
+
+/* `options` may be NULL, and its index is ignored. */
+AG_API ag_status ag_vk_device_borrow(const ag_vk_device* borrowed, const ag_device_options* options,
+                                     ag_device** device);
 
 /* Learns how the matrix units spread data over lanes, and checks them on known answers. Plans made
  * afterwards are faster. It submits to `queue` and waits, so use that queue for nothing else

@@ -17,8 +17,8 @@ const char* setting(const char* name) {
 
 void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
   require(data != nullptr || size == 0, "data is NULL");
-  require(saturating_add(offset, size) <= buffer.buffer->size(), size, " bytes from offset ", offset,
-          " do not fit in a buffer of ", buffer.buffer->size());
+  require(saturating_add(offset, size) <= buffer.buffer->size(), size, " bytes from offset ",
+          offset, " do not fit in a buffer of ", buffer.buffer->size());
 }
 
 }  // namespace
@@ -31,7 +31,8 @@ ag_status ag_device_options_from_environment(ag_device_options* options) {
     }
     ag_device_options result{.profile = setting("ANYGEMM_PROFILE")};
     if (const char* route = setting("ANYGEMM_ROUTE")) {
-      require(ag_route_from_name(route, &result.route) == AG_OK, "ANYGEMM_ROUTE: ", ag_last_error());
+      require(ag_route_from_name(route, &result.route) == AG_OK,
+              "ANYGEMM_ROUTE: ", ag_last_error());
     }
     deref(options, "options") = result;
   });
@@ -67,7 +68,8 @@ ag_status ag_device_finish(ag_device* device) {
 ag_status ag_buffer_create(ag_device* device, uint64_t size, ag_buffer** buffer) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
-    hand_over({owner, owner->backend().allocate(saturating_add(size, 3) / 4 * 4)}, buffer, "buffer");
+    hand_over({owner, owner->backend().allocate(saturating_add(size, 3) / 4 * 4)}, buffer,
+              "buffer");
   });
 }
 
@@ -76,7 +78,8 @@ void ag_buffer_destroy(ag_buffer* buffer) { delete buffer; }
 ag_status ag_buffer_write(ag_buffer* buffer, uint64_t offset, const void* data, size_t size) {
   return guard([&] {
     check_transfer(deref(buffer, "buffer"), offset, data, size);
-    buffer->device->queue().write(buffer->buffer, offset, {static_cast<const std::byte*>(data), size});
+    buffer->device->queue().write(buffer->buffer, offset,
+                                  {static_cast<const std::byte*>(data), size});
   });
 }
 

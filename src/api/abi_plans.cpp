@@ -45,7 +45,8 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
     own_workspace.buffer = backend.allocate(workspace_bytes);
   }
   arguments.add_bytes(Arg::Workspace, "workspace",
-                      own_workspace.buffer ? ag_slice{&own_workspace} : args.workspace, workspace_bytes);
+                      own_workspace.buffer ? ag_slice{&own_workspace} : args.workspace,
+                      workspace_bytes);
   arguments.check_overlaps();
   return {plan.device, backend.bind(lower(plan.plan, *plan.caps, m, arguments.offsets()),
                                     plan.pipelines, arguments.buffers())};
@@ -77,7 +78,8 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
   return guard([&] {
     const Device& owner = *deref(device, "device").device;
     const Problem problem = to_problem(deref(gemm, "gemm"));
-    to_c_list(rank(problem, *owner.caps(), to_request(*gemm, owner)).tactics, tactics, capacity, count);
+    to_c_list(rank(problem, *owner.caps(), to_request(*gemm, owner)).tactics, tactics, capacity,
+              count);
   });
 }
 
@@ -123,7 +125,8 @@ ag_status ag_job_run(const ag_job* job) {
   });
 }
 
-ag_status ag_job_time(const ag_job* const* jobs, size_t count, uint32_t calls, double* microseconds) {
+ag_status ag_job_time(const ag_job* const* jobs, size_t count, uint32_t calls,
+                      double* microseconds) {
   return guard([&] {
     require(jobs != nullptr && count > 0, "there are no jobs to time");
     double& result = deref(microseconds, "microseconds");

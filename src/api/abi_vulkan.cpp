@@ -22,13 +22,15 @@ ag_status ag_vk_query_features(const ag_vk_adapter* adapter, ag_vk_features* fea
   return guard([&] { query_wanted_features(to_adapter(adapter), deref(features, "features")); });
 }
 
-ag_status ag_vk_device_borrow(const ag_vk_adapter* adapter, VkDevice handle,
-                              const VkDeviceCreateInfo* create_info,
-                              const ag_device_options* options, ag_device** device) {
+ag_status ag_vk_device_borrow(const ag_vk_device* borrowed, const ag_device_options* options,
+                              ag_device** device) {
   return guard([&] {
-    require(handle != VK_NULL_HANDLE, "the VkDevice is NULL");
-    const vulkan::Enabled enabled = vulkan::read_enabled_features(deref(create_info, "create_info"));
-    auto context = std::make_shared<vulkan::Context>(to_adapter(adapter), handle, enabled, nullptr);
+    const vulkan::Adapter adapter = to_adapter(&deref(borrowed, "borrowed").adapter);
+    require(borrowed->handle != VK_NULL_HANDLE, "the VkDevice is NULL");
+    const vulkan::Enabled enabled =
+        read_enabled_features(adapter, deref(borrowed->create_info, "create_info"),
+                              borrowed->buffers_have_addresses != 0);
+    auto context = std::make_shared<vulkan::Context>(adapter, borrowed->handle, enabled, nullptr);
     hand_over({make_device(std::make_unique<vulkan::VulkanBackend>(context), nullptr, options)},
               device, "device");
   });
@@ -37,7 +39,8 @@ ag_status ag_vk_device_borrow(const ag_vk_adapter* adapter, VkDevice handle,
 ag_status ag_vk_device_calibrate(ag_device* device, VkQueue queue, uint32_t queue_family) {
   return guard([&] {
     Device& self = *deref(device, "device").device;
-    const vulkan::ContextPtr& context = static_cast<vulkan::VulkanBackend&>(self.backend()).context();
+    const vulkan::ContextPtr& context =
+        static_cast<vulkan::VulkanBackend&>(self.backend()).context();
     const auto families = vulkan::queue_families(context->adapter());
     require(queue != VK_NULL_HANDLE, "queue is NULL");
     require(queue_family < families.size() &&

@@ -13,15 +13,15 @@ ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
     const ag_weights_desc& given = deref(desc, "desc");
-    const SizedView values{to_view(given.values, "values"), given.n, given.k,
-                           {1, {std::max<u64>(given.count, 1)}}};
+    const SizedView values{
+        to_view(given.values, "values"), given.n, given.k, {1, {std::max<u64>(given.count, 1)}}};
     require(is_float(values.view.type), "values has type ", name_of(values.view.type),
             "; expected f32, f16 or bf16");
     require(std::max({given.n, given.k, given.count}) <= kMaxElements, "the weights (",
             values.describe(), ") have a size over ", kMaxElements);
     validate_operand("values", values);
-    const WeightFormat format{values.view.type, static_cast<u32>(given.n), static_cast<u32>(given.k),
-                              static_cast<u32>(values.batch.count())};
+    const WeightFormat format{values.view.type, static_cast<u32>(given.n),
+                              static_cast<u32>(given.k), static_cast<u32>(values.batch.count())};
 
     Arguments arguments(owner);
     arguments.add(Arg::B, "values", deref(sources, "sources").values, values);
@@ -29,9 +29,9 @@ ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
         ag_weights{{owner, owner->backend().allocate(packed_bytes(format))}, format});
     arguments.add_bytes(Arg::Out, "weights", {&result->storage}, packed_bytes(format));
     const PipelinePtr pipeline = owner->pipeline(PackKernel{classify_operand(values)});
-    const CommandsPtr commands = owner->backend().bind(
-        lower_packing(values, format, *owner->caps(), arguments.offsets()), {&pipeline, 1},
-        arguments.buffers());
+    const CommandsPtr commands =
+        owner->backend().bind(lower_packing(values, format, *owner->caps(), arguments.offsets()),
+                              {&pipeline, 1}, arguments.buffers());
 
     ag_weights*& home = deref(weights, "weights");
     if (job != nullptr) {

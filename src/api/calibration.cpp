@@ -2,10 +2,11 @@
 
 #include <utility>
 
+#include "plan/candidates.h"
+#include "plan/classify.h"
 #include "plan/lanes.h"
 #include "plan/legality.h"
 #include "plan/lowering.h"
-#include "plan/classify.h"
 
 namespace anygemm {
 namespace {
@@ -29,7 +30,8 @@ u32 encode(int value, DType type) {
 
 class Calibrator {
  public:
-  Calibrator(Device& device, Queue& queue) : device_(device), queue_(queue), caps_(*device.caps()) {}
+  Calibrator(Device& device, Queue& queue)
+      : device_(device), queue_(queue), caps_(*device.caps()) {}
 
   /// The unit with the lane maps that prove right, or nothing if the unit itself is wrong.
   std::optional<MatrixUnit> checked(MatrixUnit unit) const {
@@ -72,7 +74,8 @@ class Calibrator {
     std::vector<std::byte> bytes;
     for (u32 i = 0; i < rows * kCheck.k; ++i) {
       const u32 bits = encode(check_value(i / kCheck.k, i % kCheck.k, salt), type);
-      for (u32 b = 0; b < size_of(type); ++b) bytes.push_back(static_cast<std::byte>(bits >> 8 * b));
+      for (u32 b = 0; b < size_of(type); ++b)
+        bytes.push_back(static_cast<std::byte>(bits >> 8 * b));
     }
     return upload(bytes);
   }
@@ -87,14 +90,11 @@ class Calibrator {
                           .b = {unit.input, 0, 1, kCheck.k},
                           .out = {out, 0, kCheck.n, 1},
                           .allow_f16_sums = unit.sum == DType::F16};
-    // The widest B that a lane map can ask for is four columns for each lane.
     DeviceCaps caps = caps_;
     caps.matrix_units = {unit};
-    Tactic tactic{Route::Matrix, {unit.shape.m, unit.shape.n, 32}, {}, staged};
-    while (!objection_to(gemm_kernel(problem, caps, unit, tactic), caps).empty()) {
-      tactic.tile.n *= 2;
-      if (tactic.tile.n > 4 * unit.shape.n) return false;
-    }
+    const Extent tile = smallest_matrix_tile(unit, staged);
+    const Tactic tactic{Route::Matrix, tile, {}, staged};
+    if (!objection_to(gemm_kernel(problem, caps, unit, tactic), caps).empty()) return false;
 
     const Plan plan = make_plan(problem, caps, {.tactic = tactic});
     const std::vector<u32> result =

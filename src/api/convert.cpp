@@ -45,8 +45,9 @@ Problem to_problem(const ag_gemm& gemm) {
                   .min_m = gemm.min_m == 0 ? gemm.m : gemm.min_m,
                   .batch = {gemm.batch_rank, std::to_array(gemm.batch)},
                   .a = to_view(gemm.a, "a"),
-                  .b = gemm.weights != nullptr ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
-                                               : to_view(gemm.b, "b"),
+                  .b = gemm.weights != nullptr
+                           ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
+                           : to_view(gemm.b, "b"),
                   .out = to_view(gemm.out, "out"),
                   .alpha = gemm.alpha,
                   .beta = gemm.beta,
@@ -85,9 +86,12 @@ ag_device_info to_c(const DeviceCaps& caps) {
   copy_text(caps.driver, info.driver);
   for (const MatrixUnit& unit : caps.matrix_units) {
     if (info.matrix_unit_count == AG_MAX_MATRIX_UNITS) break;
-    info.matrix_units[info.matrix_unit_count++] = {
-        unit.shape.m, unit.shape.n, unit.shape.k, static_cast<ag_type>(unit.input),
-        static_cast<ag_type>(unit.sum), unit.b_lanes ? 1U : 0U};
+    info.matrix_units[info.matrix_unit_count++] = {unit.shape.m,
+                                                   unit.shape.n,
+                                                   unit.shape.k,
+                                                   static_cast<ag_type>(unit.input),
+                                                   static_cast<ag_type>(unit.sum),
+                                                   unit.b_lanes ? 1U : 0U};
   }
   return info;
 }
@@ -104,7 +108,8 @@ DevicePtr make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> q
   const ag_device_options given = options != nullptr ? *options : ag_device_options{};
   DeviceCaps caps = backend->caps();
   if (given.profile != nullptr) caps = lowered_to_profile(caps, given.profile);
-  return std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route));
+  return std::make_shared<Device>(std::move(backend), std::move(queue), caps,
+                                  to_route(given.route));
 }
 
 }  // namespace anygemm

@@ -60,6 +60,9 @@ struct DeviceCaps {
   bool float16 = false;      ///< Arithmetic in fp16.
   bool storage16 = false;    ///< 16-bit elements in buffers.
   bool integer_dot = false;  ///< Dot products of four packed bytes.
+  // Reading through pointers spares each load a bounds check and most of its address arithmetic.
+  bool weight_addresses = false;
+  bool operand_addresses = false;
 
   std::vector<MatrixUnit> matrix_units;  ///< At most one for each pair of types.
   bool calibrated = false;

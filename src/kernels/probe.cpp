@@ -18,7 +18,8 @@ Value coordinates(Type type, DType element, bool of_rows, u32 lanes) {
     Values values;
     for (u32 i = 0; i < per; ++i) {
       const Value index = word * per + i;
-      values.push_back(cast(wide_type(element), of_rows ? index / type.columns : index % type.columns));
+      values.push_back(
+          cast(wide_type(element), of_rows ? index / type.columns : index % type.columns));
     }
     shared.store(word, pack_all(element, values)[0]);
   });

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/spec.h"
 #include "kernels/params.h"
+#include "kernels/spec.h"
 #include "kernels/words.h"
 
 namespace anygemm {

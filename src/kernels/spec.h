@@ -55,6 +55,9 @@ struct GemmKernel {
   u32 worker_size = 1;  ///< Invocations in a worker.
   EpilogueSpec epilogue;
   bool batched = false;
+  bool whole_steps = false;  ///< Whether K is a multiple of the workgroup's step.
+  bool a_by_address = false;
+  bool b_by_address = false;
 
   u32 invocations() const { return tactic.workers.volume() * worker_size; }
   auto operator<=>(const GemmKernel&) const = default;

@@ -26,9 +26,7 @@ struct Tactic {
   u32 splits = 1;    ///< Workgroups that share the K of one tile.
 
   /// What one workgroup multiplies in one step.
-  Extent group_tile() const {
-    return {tile.m * workers.m, tile.n * workers.n, tile.k * workers.k};
-  }
+  Extent group_tile() const { return {tile.m * workers.m, tile.n * workers.n, tile.k * workers.k}; }
   auto operator<=>(const Tactic&) const = default;
 };
 

@@ -79,6 +79,21 @@ Values pack_all(DType type, const Values& values) {
   return words;
 }
 
+Value gather(DType type, const std::vector<Field>& fields) {
+  const u32 per = per_word(type);
+  const u32 bits = 32 / per;
+  const Field& first = fields.front();
+  bool in_place = fields.size() == per && first.index % per == 0;
+  Value word = 0;
+  for (u32 i = 0; i < fields.size(); ++i) {
+    const auto& [words, index] = fields[i];
+    in_place = in_place && &words == &first.words && index == first.index + i;
+    const Value field = (words[index / per] >> (index % per * bits)) & (0xFFFFFFFF >> (32 - bits));
+    word = word | (field << (i * bits));
+  }
+  return in_place ? first.words[first.index / per] : word;
+}
+
 Value load_element(const Array& words, DType type, const Value& index) {
   const Value at = per_word(type) > 1 ? let("element", index) : index;
   return unpack(type, words.load(at / per_word(type)), at % per_word(type));

@@ -26,6 +26,15 @@ shader::Values unpack_all(DType type, const shader::Values& words, u32 count);
 /// Rounds wide values into words. The rest of a last, partial word is zero.
 shader::Values pack_all(DType type, const shader::Values& values);
 
+/// An element's place in some packed words.
+struct Field {
+  const shader::Values& words;
+  u32 index;
+};
+
+/// One word of the given elements, moved bit for bit.
+shader::Value gather(DType type, const std::vector<Field>& fields);
+
 /// Element `index` of an array of words, widened.
 shader::Value load_element(const shader::Array& words, DType type, const shader::Value& index);
 

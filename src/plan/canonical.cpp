@@ -16,9 +16,7 @@ std::vector<View*> views_of(Problem& problem) {
 }
 
 void erase_batch_axis(Problem& problem, u32 axis) {
-  const auto erase = [&](auto& values) {
-    std::shift_left(values.begin() + axis, values.end(), 1);
-  };
+  const auto erase = [&](auto& values) { std::shift_left(values.begin() + axis, values.end(), 1); };
   for (View* view : views_of(problem)) erase(view->batch_stride);
   erase(problem.batch.size);
   --problem.batch.rank;

@@ -61,16 +61,22 @@ std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& 
 
 GemmKernel gemm_kernel(const Problem& problem, const DeviceCaps& caps, const MatrixUnit& unit,
                        const Tactic& tactic) {
-  GemmKernel kernel{.tactic = tactic,
-                    .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
-                    .b = classify_operand(problem.sized_b().transposed()),
-                    .unit = unit,
-                    .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
-                    .epilogue = classify_epilogue(problem, caps),
-                    .batched = problem.batch.rank > 0};
+  GemmKernel kernel{
+      .tactic = tactic,
+      .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
+      .b = classify_operand(problem.sized_b().transposed()),
+      .unit = unit,
+      .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
+      .epilogue = classify_epilogue(problem, caps),
+      .batched = problem.batch.rank > 0,
+      .whole_steps = problem.k % tactic.group_tile().k == 0,
+      .a_by_address = caps.operand_addresses,
+      .b_by_address = problem.weights ? caps.weight_addresses : caps.operand_addresses};
   kernel.tactic.splits = 1;
   if (problem.weights) kernel.b = *problem.weights;
-  if (tactic.splits > 1) kernel.epilogue = {.out = {unit.sum == DType::I32 ? DType::I32 : DType::F32, Access::Quads}, .partial = true};
+  if (tactic.splits > 1)
+    kernel.epilogue = {.out = {unit.sum == DType::I32 ? DType::I32 : DType::F32, Access::Quads},
+                       .partial = true};
   return kernel;
 }
 

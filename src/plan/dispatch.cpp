@@ -35,7 +35,8 @@ void DispatchWriter::bind(const Placement& placement, u64 repeat,
     }
   }
 
-  const u64 start = offsets_.at(static_cast<size_t>(placement.arg)) + first * placement.element_bytes;
+  const u64 start =
+      offsets_.at(static_cast<size_t>(placement.arg)) + first * placement.element_bytes;
   const u64 offset = start - start % std::max(caps_.binding_alignment, 16U);
   const u64 size = round_up(start + span * placement.element_bytes, 4) - offset;
   if (size > caps_.max_binding_bytes) {

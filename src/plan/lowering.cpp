@@ -46,7 +46,8 @@ void place_partials(DispatchWriter& writer, Port port, const Split& split) {
 
 }  // namespace
 
-std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m, const ArgOffsets& offsets) {
+std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m,
+                            const ArgOffsets& offsets) {
   Problem problem = plan.problem;
   problem.m = m;
   if (problem.empty()) return {};
@@ -69,7 +70,8 @@ std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m, con
     } else {
       place_epilogue(writer, problem);
     }
-    writer.append_to(dispatches, tile_count(problem, variant.estimate.tactic.group_tile()) * split.count);
+    writer.append_to(dispatches,
+                     tile_count(problem, variant.estimate.tactic.group_tile()) * split.count);
   }
   if (variant.reduce) {
     DispatchWriter writer = start(*variant.reduce);

@@ -7,7 +7,8 @@
 namespace anygemm {
 
 /// A call with `m` rows, counted as in the plan's own, canonical problem.
-std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m, const ArgOffsets& offsets);
+std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m,
+                            const ArgOffsets& offsets);
 
 /// Packing `source`, which is Arg::B and [n, k], into Arg::Out with a PackKernel.
 std::vector<Dispatch> lower_packing(const SizedView& source, const WeightFormat& format,

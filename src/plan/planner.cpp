@@ -51,7 +51,8 @@ void rank_route(const Problem& problem, u64 m, const DeviceCaps& caps, Route rou
         refusal = std::move(objection);
         continue;
       }
-      for (const u32 splits : forced ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
+      for (const u32 splits :
+           forced ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
         ranking.tactics.push_back({tactic, predict(sized, caps, kernel, splits)});
       }
@@ -62,7 +63,8 @@ void rank_route(const Problem& problem, u64 m, const DeviceCaps& caps, Route rou
   }
 }
 
-Ranking rank_for_rows(const Problem& problem, u64 m, const DeviceCaps& caps, const Request& request) {
+Ranking rank_for_rows(const Problem& problem, u64 m, const DeviceCaps& caps,
+                      const Request& request) {
   const std::optional<Route> only = request.tactic ? request.tactic->route : request.route;
   Ranking ranking;
   for (const Route route : {Route::Matrix, Route::Tiled, Route::Skinny}) {

@@ -30,7 +30,7 @@ struct Variant {
   u64 max_m = 0;
   Estimate estimate;
   u64 workspace_bytes = 0;
-  std::optional<u32> gemm;    ///< Indices into Plan::kernels.
+  std::optional<u32> gemm;  ///< Indices into Plan::kernels.
   std::optional<u32> reduce;
 };
 

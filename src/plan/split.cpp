@@ -17,15 +17,18 @@ Split split_of(const Problem& problem, const Tactic& tactic) {
   return split;
 }
 
-std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps, const Tactic& tactic) {
+std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,
+                               const Tactic& tactic) {
   constexpr u32 kGroupsPerCore = 4;
   constexpr u32 kMinSteps = 4;
   constexpr u32 kMaxSplits = 256;
   const Extent tile = tactic.group_tile();
-  const u64 tiles = ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * problem.batch.count();
+  const u64 tiles =
+      ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * problem.batch.count();
   std::vector<u32> splits{1};
   for (u32 count = 2; count <= kMaxSplits; count += std::max(std::bit_floor(count) / 2, 1U)) {
-    if (tiles * count > u64{kGroupsPerCore} * caps.cores || problem.k / count < kMinSteps * tile.k) break;
+    if (tiles * count > u64{kGroupsPerCore} * caps.cores || problem.k / count < kMinSteps * tile.k)
+      break;
     splits.push_back(count);
   }
   return splits;

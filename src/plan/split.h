@@ -19,6 +19,7 @@ struct Split {
 Split split_of(const Problem& problem, const Tactic& tactic);
 
 /// The numbers of splits that could pay: more than one only if tiles are too few for the GPU.
-std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps, const Tactic& tactic);
+std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,
+                               const Tactic& tactic);
 
 }  // namespace anygemm

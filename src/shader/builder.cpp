@@ -50,9 +50,10 @@ Value builtin(Builtin which) {
   return leaf({.op = Op::Builtin, .type = kU32, .bits = static_cast<u32>(which)});
 }
 
-Value declare_buffer(std::string_view hint, u32 binding, Type element, bool writable) {
+Value declare_buffer(std::string_view hint, u32 binding, Type element, bool writable,
+                     bool by_address) {
   Value name = fresh_name(hint, element);
-  current->kernel.buffers.push_back({name.expr()->name, element, binding, writable});
+  current->kernel.buffers.push_back({name.expr()->name, element, binding, writable, by_address});
   return name;
 }
 
@@ -69,9 +70,10 @@ Kernel build(u32 invocations, const Body& body) {
 
 Value let(std::string_view name, const Value& value) {
   if (value.expr()->op == Op::Constant) return value;
-  Value result = fresh_name(name, value.type());
-  emit(Action::Let, {result, value});
-  return result;
+  const auto [variable, constant] = value.split_constant();
+  const Value result = fresh_name(name, value.type());
+  emit(Action::Let, {result, variable});
+  return constant == 0 ? result : result + constant;
 }
 
 Var::Var(std::string_view name, const Value& initial) : Value(fresh_name(name, initial.type())) {
@@ -88,12 +90,12 @@ void Var::set_element(u32 index, const Value& value) const {
   assign(Action::Assign, (*this)[index], value);
 }
 
-Array Array::input(std::string_view name, u32 binding, Type element) {
-  return Array(declare_buffer(name, binding, element, false));
+Array Array::input(std::string_view name, u32 binding, Type element, bool by_address) {
+  return Array(declare_buffer(name, binding, element, false, by_address));
 }
 
 Array Array::output(std::string_view name, u32 binding, Type element) {
-  return Array(declare_buffer(name, binding, element, true));
+  return Array(declare_buffer(name, binding, element, true, false));
 }
 
 Array Array::shared(std::string_view name, Type element, u32 count) {
@@ -104,7 +106,11 @@ Array Array::shared(std::string_view name, Type element, u32 count) {
 
 Value Array::at(const Value& index) const {
   ensure(index.type() == kU32, "an index is unsigned");
-  return leaf({.op = Op::Index, .type = element(), .operands = {name_.expr(), index.expr()}});
+  const auto [variable, constant] = index.split_constant();
+  return leaf({.op = Op::Index,
+               .type = element(),
+               .operands = {name_.expr(), variable.expr()},
+               .bits = constant});
 }
 
 Value Array::load(const Value& index) const {

@@ -31,7 +31,7 @@ enum class Major { Row, Column };
 /// A storage buffer or an array in shared memory.
 class Array {
  public:
-  static Array input(std::string_view name, u32 binding, Type element);
+  static Array input(std::string_view name, u32 binding, Type element, bool by_address = false);
   static Array output(std::string_view name, u32 binding, Type element);
   static Array shared(std::string_view name, Type element, u32 count);
 

@@ -31,9 +31,16 @@ constexpr std::array<ScalarSyntax, 8> kScalars{{
 constexpr std::array kOperators{"+", "-", "*", "/", "%",  "<<", ">>",
                                 "&", "|", "^", "<", "<=", "==", "&&"};
 // In the order of Op, from Op::Min.
-constexpr std::array kFunctions{"min",           "max", "abs",          "exp",
-                                "roundEven",     "fma", "packHalf2x16", "unpackHalf2x16",
-                                "dotPacked4x8EXT", "coopMatMulAdd"};
+constexpr std::array kFunctions{"min",
+                                "max",
+                                "abs",
+                                "exp",
+                                "roundEven",
+                                "fma",
+                                "packHalf2x16",
+                                "unpackHalf2x16",
+                                "dotPacked4x8EXT",
+                                "coopMatMulAdd"};
 constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",
                                "gl_WorkGroupID.y",        "gl_NumWorkGroups.x",
                                "gl_SubgroupID",           "gl_SubgroupInvocationID"};
@@ -46,7 +53,8 @@ bool is_product(Op op) { return op >= Op::Multiply && op <= Op::Modulo; }
 template <class Number, class... Format>
 std::string digits(Number number, Format... format) {
   std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number, format...).ptr};
+  return {text.data(),
+          std::to_chars(text.data(), text.data() + text.size(), number, format...).ptr};
 }
 
 std::string literal(const Expr& expr) {
@@ -72,24 +80,36 @@ class Printer {
 
     if (kernel.uses_subgroups) extensions_.insert("GL_KHR_shader_subgroup_basic");
     std::string header = "#version 450\n";
-    for (const std::string& name : extensions_) header += concat("#extension ", name, " : require\n");
+    for (const std::string& name : extensions_)
+      header += concat("#extension ", name, " : require\n");
     return concat(header, "\n", text_);
   }
 
  private:
   void declarations(const Kernel& kernel) {
     text_ += concat("layout(local_size_x = ", kernel.invocations, ") in;\n");
+    std::string constants;
     for (const BufferDecl& buffer : kernel.buffers) {
-      text_ += concat("layout(binding = ", buffer.binding, ") ", buffer.writable ? "" : "readonly ",
-                      "buffer Binding", buffer.binding, " { ", type(buffer.element), " ",
-                      buffer.name, "[]; };\n");
-    }
-    if (!kernel.parameters.empty()) {
-      text_ += "layout(push_constant) uniform Params {\n";
-      for (const ParameterDecl& parameter : kernel.parameters) {
-        text_ += concat("  ", type(parameter.type), " ", parameter.name, ";\n");
+      const std::string element = type(buffer.element);
+      if (buffer.by_address) {
+        extensions_.insert(
+            {"GL_EXT_buffer_reference", "GL_EXT_shader_explicit_arithmetic_types_int64"});
+        addressed_.insert(buffer.name);
+        constants += concat("  uint64_t ", buffer.name, "_address;\n");
+        text_ +=
+            concat("layout(buffer_reference, buffer_reference_align = ", 4 * buffer.element.columns,
+                   ") readonly buffer ", buffer.name, "_at { ", element, " value; };\n");
+      } else {
+        text_ +=
+            concat("layout(binding = ", buffer.binding, ") ", buffer.writable ? "" : "readonly ",
+                   "buffer Binding", buffer.binding, " { ", element, " ", buffer.name, "[]; };\n");
       }
-      text_ += "} params;\n";
+    }
+    for (const ParameterDecl& parameter : kernel.parameters) {
+      constants += concat("  ", type(parameter.type), " ", parameter.name, ";\n");
+    }
+    if (!constants.empty()) {
+      text_ += concat("layout(push_constant) uniform Params {\n", constants, "} params;\n");
     }
     for (const SharedDecl& array : kernel.shared) {
       text_ += concat("shared ", type(array.element), " ", array.name, "[", array.count, "];\n");
@@ -110,7 +130,8 @@ class Printer {
 
   std::string list(std::span<const ExprPtr> operands) {
     std::string text;
-    for (const ExprPtr& operand : operands) text += concat(text.empty() ? "" : ", ", expr(*operand));
+    for (const ExprPtr& operand : operands)
+      text += concat(text.empty() ? "" : ", ", expr(*operand));
     return text;
   }
 
@@ -137,6 +158,18 @@ class Printer {
     }
   }
 
+  std::string index(const Expr& e) {
+    const std::string& array = e.operands[0]->name;
+    const auto plus = [](u32 term) { return term == 0 ? "" : concat(" + ", term, "u"); };
+    if (!addressed_.contains(array)) {
+      return concat(array, "[", nested(*e.operands[1], Op::Add, true), plus(e.bits), "]");
+    }
+    const u32 size = 4 * e.type.columns;
+    return concat(array, "_at(params.", array, "_address + uint64_t(",
+                  nested(*e.operands[1], Op::Multiply), " * ", size, "u)", plus(e.bits * size),
+                  ").value");
+  }
+
   std::string expr(const Expr& e) {
     const auto operand = [&](size_t i) -> const Expr& { return *e.operands.at(i); };
     if (is_operator(e.op)) {
@@ -147,7 +180,7 @@ class Printer {
       case Op::Constant: return literal(e);
       case Op::Name: return e.name;
       case Op::Builtin: return kBuiltins.at(e.bits);
-      case Op::Index:
+      case Op::Index: return index(e);
       case Op::Element: return concat(nested(operand(0), e.op), "[", expr(operand(1)), "]");
       case Op::Construct: return concat(type(e.type), "(", list(e.operands), ")");
       case Op::Bitcast: return bitcast(e.type, operand(0));
@@ -173,8 +206,11 @@ class Printer {
       case Action::AtomicOr: return concat("atomicOr(", list(s.operands), ")");
       case Action::If: return concat("if (", operand(0), ")");
       case Action::For:
-        return concat("for (uint ", operand(0), " = ", operand(1), "; ", operand(0), " < ",
-                      nested(*s.operands[2], Op::Less), "; ", operand(0), " += ", operand(3), ")");
+        // Kernels unroll what should be unrolled. A driver that adds to that runs out of registers.
+        extensions_.insert("GL_EXT_control_flow_attributes");
+        return concat("[[dont_unroll]] for (uint ", operand(0), " = ", operand(1), "; ", operand(0),
+                      " < ", nested(*s.operands[2], Op::Less), "; ", operand(0), " += ", operand(3),
+                      ")");
       case Action::Break: return "break";
       case Action::Return: return "return";
       case Action::Barrier: return "barrier()";
@@ -201,6 +237,7 @@ class Printer {
 
   std::string text_;
   std::set<std::string> extensions_;
+  std::set<std::string> addressed_;
 };
 
 }  // namespace

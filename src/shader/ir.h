@@ -35,7 +35,7 @@ enum class Op {
   Constant,
   Name,
   Builtin,
-  Index,    // array[index]
+  Index,    // array[index + bits]
   Element,  // of a vector, or of the share of a matrix that this lane holds
   Construct,
   Bitcast,
@@ -78,23 +78,23 @@ struct Expr {
   Op op;
   Type type;
   std::vector<ExprPtr> operands;
-  u32 bits = 0;  ///< A constant's bits, or a Builtin.
+  u32 bits = 0;  ///< A constant's bits, a Builtin, or the constant part of an index.
   std::string name;
 };
 
 enum class Action {
-  Let,           // name, value
-  Declare,       // name, [value]
-  Assign,        // target, value
-  AtomicAnd,     // target, value
-  AtomicOr,      // target, value
-  If,            // condition
-  For,           // counter, begin, end, step
-  Break,         //
-  Return,        //
-  Barrier,       //
-  MatrixLoad,    // matrix, array, offset, stride, column_major
-  MatrixStore,   // matrix, array, offset, stride, column_major
+  Let,          // name, value
+  Declare,      // name, [value]
+  Assign,       // target, value
+  AtomicAnd,    // target, value
+  AtomicOr,     // target, value
+  If,           // condition
+  For,          // counter, begin, end, step
+  Break,        //
+  Return,       //
+  Barrier,      //
+  MatrixLoad,   // matrix, array, offset, stride, column_major
+  MatrixStore,  // matrix, array, offset, stride, column_major
 };
 
 struct Statement {
@@ -109,6 +109,7 @@ struct BufferDecl {
   Type element;
   u32 binding = 0;
   bool writable = false;
+  bool by_address = false;  ///< Optional: reached through a pointer, in place of the binding.
 };
 
 struct SharedDecl {

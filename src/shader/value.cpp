@@ -59,6 +59,20 @@ std::optional<Value> shortcut(Op op, const Value& x, u32 literal) {
   return std::nullopt;
 }
 
+/// `a op b` with its operands' constant terms on the outside, if there are any to move.
+std::optional<Value> constant_last(Op op, const Value& a, const Value& b) {
+  const auto [x, x_term] = a.split_constant();
+  const auto [y, y_term] = b.split_constant();
+  const std::optional<u32> literal = b.known();
+  if (x_term == 0 && y_term == 0) return std::nullopt;
+  if (op == Op::Add) return literal ? x + (x_term + *literal) : (x + y) + (x_term + y_term);
+  if (!literal) return std::nullopt;
+  if (op == Op::Multiply) return x * b + x_term * *literal;
+  if (op == Op::Divide && x_term % *literal == 0) return x / b + x_term / *literal;
+  if (op == Op::Modulo && x_term % *literal == 0) return x % b;
+  return std::nullopt;
+}
+
 Value binary(Op op, const Value& a, const Value& b) {
   const bool compares = op == Op::Less || op == Op::LessEqual || op == Op::Equal;
   const bool commutes = op == Op::Add || op == Op::Multiply || op == Op::BitOr || op == Op::And;
@@ -67,6 +81,7 @@ Value binary(Op op, const Value& a, const Value& b) {
   if (left && right) return constant(compares ? kBool : a.type(), evaluate(op, *left, *right));
   if (left && commutes) return binary(op, b, a);
   if (const auto result = right ? shortcut(op, a, *right) : std::nullopt) return *result;
+  if (const auto result = constant_last(op, a, b)) return *result;
 
   const bool shifts = op == Op::ShiftLeft || op == Op::ShiftRight;
   const Value x = matched(a, b);
@@ -83,6 +98,11 @@ Value::Value(float constant) : Value(shader::constant(kF32, std::bit_cast<u32>(c
 std::optional<u32> Value::known() const {
   if (expr_->op == Op::Constant && (type() == kU32 || type() == kBool)) return expr_->bits;
   return std::nullopt;
+}
+
+std::pair<Value, u32> Value::split_constant() const {
+  const auto term = expr_->op == Op::Add ? Value(expr_->operands[1]).known() : std::nullopt;
+  return {term ? Value(expr_->operands[0]) : *this, term.value_or(0)};
 }
 
 Value Value::operator[](const Value& index) const {

@@ -21,6 +21,8 @@ class Value {
   const Type& type() const { return expr_->type; }
   /// The value, if it is an unsigned or boolean constant.
   std::optional<u32> known() const;
+  /// The value as the sum of something else and an unsigned constant, which may be 0.
+  std::pair<Value, u32> split_constant() const;
   /// An element of a vector, or of this lane's share of a matrix. A scalar is its own element 0.
   Value operator[](const Value& index) const;
 
@@ -40,7 +42,9 @@ Value bitcast(Type type, const Value& value);
 /// Both values are evaluated, whatever the condition.
 Value select(const Value& condition, const Value& if_true, const Value& if_false);
 
-// Unsigned constants fold, so that guards and offsets that a kernel does not need vanish.
+// Unsigned constants fold, so that guards and offsets that a kernel does not need vanish. Constant
+// terms move to the outside of an index, where they become a load's immediate offset. Drivers
+// cannot do that themselves, since they must allow for sums that wrap round; ours never do.
 Value operator+(const Value& a, const Value& b);
 Value operator-(const Value& a, const Value& b);
 Value operator*(const Value& a, const Value& b);

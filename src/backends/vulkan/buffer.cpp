@@ -17,17 +17,19 @@ Buffer::Buffer(ContextPtr context, u64 size, Memory memory)
     fail(Status::OutOfMemory, "a buffer of ", size, " bytes exceeds the device's ", largest);
   }
 
-  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                .size = std::max<u64>(size, 4),
-                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                          .size = std::max<u64>(size, 4),
+                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                   VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                   VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  if (context_->enabled().addresses) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   VmaAllocationCreateInfo placement{.usage = VMA_MEMORY_USAGE_AUTO_PREFER_DEVICE};
   if (memory != Memory::Device) {
     placement.usage = VMA_MEMORY_USAGE_AUTO_PREFER_HOST;
-    placement.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT |
-                      (memory == Memory::Upload ? VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT
-                                                : VMA_ALLOCATION_CREATE_HOST_ACCESS_RANDOM_BIT);
+    placement.flags =
+        VMA_ALLOCATION_CREATE_MAPPED_BIT |
+        (memory == Memory::Upload ? VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT
+                                  : VMA_ALLOCATION_CREATE_HOST_ACCESS_RANDOM_BIT);
   }
   check(vmaCreateBuffer(context_->allocator(), &info, &placement, &handle_, &allocation_, nullptr),
         "allocating a buffer");

@@ -41,7 +41,8 @@ std::optional<DType> usable_type(VkComponentTypeKHR type, const Enabled& enabled
     case VK_COMPONENT_TYPE_FLOAT32_KHR: return DType::F32;
     case VK_COMPONENT_TYPE_SINT32_KHR: return DType::I32;
     case VK_COMPONENT_TYPE_FLOAT16_KHR: return when(enabled.float16, DType::F16);
-    case VK_COMPONENT_TYPE_BFLOAT16_KHR: return when(enabled.bfloat16 && enabled.int16, DType::BF16);
+    case VK_COMPONENT_TYPE_BFLOAT16_KHR:
+      return when(enabled.bfloat16 && enabled.int16, DType::BF16);
     case VK_COMPONENT_TYPE_SINT8_KHR: return when(enabled.int8, DType::I8);
     default: return std::nullopt;
   }
@@ -57,7 +58,7 @@ std::vector<MatrixUnit> list_matrix_units(const Adapter& adapter, const Enabled&
       {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
   std::ranges::stable_sort(listed, {}, [](const Listed& entry) {
     const int area = static_cast<int>(entry.MSize * entry.NSize);
-    return std::pair(std::abs(area - 16 * 16), -static_cast<int>(entry.KSize));
+    return std::pair(std::abs(area - 256), -static_cast<int>(entry.KSize));
   });
 
   std::vector<MatrixUnit> units;
@@ -73,7 +74,8 @@ std::vector<MatrixUnit> list_matrix_units(const Adapter& adapter, const Enabled&
       return unit.input == input && unit.sum == sum;
     };
     if (std::ranges::none_of(units, same_types)) {
-      units.push_back({.shape = {entry.MSize, entry.NSize, entry.KSize}, .input = *input, .sum = *sum});
+      units.push_back(
+          {.shape = {entry.MSize, entry.NSize, entry.KSize}, .input = *input, .sum = *sum});
     }
   }
   return units;
@@ -107,14 +109,17 @@ DeviceCaps query_caps(const Adapter& adapter, const Enabled& enabled) {
       .subgroup_size = query<VkPhysicalDeviceSubgroupProperties>(
                            adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES)
                            .subgroupSize,
-      .max_invocations = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
+      .max_invocations =
+          std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_workgroups = limits.maxComputeWorkGroupCount[0],
       .max_binding_bytes = limits.maxStorageBufferRange,
       .binding_alignment = static_cast<u32>(limits.minStorageBufferOffsetAlignment),
       .float16 = enabled.float16,
       .storage16 = enabled.storage16,
-      .integer_dot = enabled.integer_dot};
+      .integer_dot = enabled.integer_dot,
+      .weight_addresses = enabled.addresses,
+      .operand_addresses = enabled.callers_have_addresses};
   if (adapter.version >= VK_API_VERSION_1_2) {
     const auto driver = query<VkPhysicalDeviceDriverProperties>(
         adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);

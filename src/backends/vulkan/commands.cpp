@@ -8,6 +8,13 @@
 namespace anygemm::vulkan {
 namespace {
 
+u64 address_of(const Context& context, const Range& range, const ArgBuffers& buffers) {
+  const VkBufferDeviceAddressInfo info{
+      .sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
+      .buffer = handle_of(buffers.at(static_cast<size_t>(range.arg)))};
+  return context.vk().GetBufferDeviceAddress(context.device(), &info) + range.offset;
+}
+
 void write_descriptors(const Context& context, VkDescriptorSet set, const Dispatch& dispatch,
                        const ArgBuffers& buffers) {
   std::array<VkDescriptorBufferInfo, kPorts> infos{};
@@ -16,7 +23,8 @@ void write_descriptors(const Context& context, VkDescriptorSet set, const Dispat
     // An unused port repeats an input, or it would keep a stale buffer of the recycled set.
     const auto used = std::ranges::find_if(dispatch.ranges, &std::optional<Range>::has_value);
     const Range range = dispatch.ranges.at(port).value_or(used->value());
-    infos.at(port) = {handle_of(buffers.at(static_cast<size_t>(range.arg))), range.offset, range.size};
+    infos.at(port) = {handle_of(buffers.at(static_cast<size_t>(range.arg))), range.offset,
+                      range.size};
     writes.at(port) = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                        .dstSet = set,
                        .dstBinding = port,
@@ -34,14 +42,22 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
     : context_(std::move(context)), buffers_(std::move(buffers)) {
   dispatches_.reserve(dispatches.size());
   for (const Dispatch& dispatch : dispatches) {
-    Bound& bound = dispatches_.emplace_back(
-        Bound{.pipeline = pipelines[dispatch.kernel],
-              .set = {context_->take_descriptor_set(), {context_.get()}},
-              .groups_x = dispatch.groups_x,
-              .groups_y = dispatch.groups_y});
+    Bound& bound =
+        dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
+                                       .set = {context_->take_descriptor_set(), {context_.get()}},
+                                       .groups_x = dispatch.groups_x,
+                                       .groups_y = dispatch.groups_y});
     write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
-    std::ranges::transform(static_cast<const Pipeline&>(*bound.pipeline).parameter_ids(),
-                           bound.constants.begin(), [&](u32 id) { return dispatch.params.at(id); });
+
+    const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
+    size_t next = 0;
+    for (const u32 binding : pipeline.addressed_bindings()) {
+      const u64 address = address_of(*context_, dispatch.ranges.at(binding).value(), buffers_);
+      bound.constants.at(next++) = static_cast<u32>(address);
+      bound.constants.at(next++) = static_cast<u32>(address >> 32);
+    }
+    for (const u32 id : pipeline.parameter_ids())
+      bound.constants.at(next++) = dispatch.params.at(id);
   }
 }
 
@@ -53,7 +69,8 @@ void Commands::record(VkCommandBuffer commands) const {
     VkDescriptorSet set = bound.set.get();
     vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                        static_cast<const Pipeline&>(*bound.pipeline).handle());
-    vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, nullptr);
+    vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
+                             nullptr);
     vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(bound.constants),
                         bound.constants.data());
     vk.CmdDispatch(commands, bound.groups_x, bound.groups_y, 1);
@@ -61,11 +78,13 @@ void Commands::record(VkCommandBuffer commands) const {
 }
 
 void record_compute_barrier(const Functions& vk, VkCommandBuffer commands) {
-  const VkMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                                .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
-                                .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
+  const VkMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+      .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+      .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT};
   vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+                        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1, &barrier, 0, nullptr, 0,
+                        nullptr);
 }
 
 }  // namespace anygemm::vulkan

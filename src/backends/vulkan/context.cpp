@@ -14,14 +14,16 @@ Functions with_device(Functions vk, VkDevice device) {
   return vk;
 }
 
-VmaAllocator create_allocator(const Adapter& adapter, VkDevice device) {
+VmaAllocator create_allocator(const Adapter& adapter, VkDevice device, bool addresses) {
   const VmaVulkanFunctions functions{.vkGetInstanceProcAddr = adapter.vk.GetInstanceProcAddr,
                                      .vkGetDeviceProcAddr = adapter.vk.GetDeviceProcAddr};
-  const VmaAllocatorCreateInfo info{.physicalDevice = adapter.handle,
-                                    .device = device,
-                                    .pVulkanFunctions = &functions,
-                                    .instance = adapter.instance,
-                                    .vulkanApiVersion = VK_API_VERSION_1_1};
+  const VmaAllocatorCreateInfo info{
+      .flags = addresses ? u32{VMA_ALLOCATOR_CREATE_BUFFER_DEVICE_ADDRESS_BIT} : 0U,
+      .physicalDevice = adapter.handle,
+      .device = device,
+      .pVulkanFunctions = &functions,
+      .instance = adapter.instance,
+      .vulkanApiVersion = VK_API_VERSION_1_1};
   VmaAllocator allocator = nullptr;
   check(vmaCreateAllocator(&info, &allocator), "creating the memory allocator");
   return allocator;
@@ -59,7 +61,7 @@ Context::Context(const Adapter& adapter, VkDevice device, const Enabled& enabled
       vk_(with_device(adapter.vk, device)),
       device_(device),
       enabled_(enabled),
-      allocator_(create_allocator(adapter, device), vmaDestroyAllocator),
+      allocator_(create_allocator(adapter, device, enabled.addresses), vmaDestroyAllocator),
       set_layout_(create_set_layout(vk_, device)),
       pipeline_layout_(create_pipeline_layout(vk_, device, set_layout_.get())) {}
 
@@ -67,10 +69,11 @@ VkDescriptorSet Context::take_descriptor_set() {
   const std::scoped_lock lock(sets_mutex_);
   if (free_sets_.empty()) {
     const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSetsPerPool * kPorts};
-    const VkDescriptorPoolCreateInfo pool_info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                               .maxSets = kSetsPerPool,
-                                               .poolSizeCount = 1,
-                                               .pPoolSizes = &size};
+    const VkDescriptorPoolCreateInfo pool_info{
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+        .maxSets = kSetsPerPool,
+        .poolSizeCount = 1,
+        .pPoolSizes = &size};
     pools_.emplace_back(device_, pool_info, vk_.CreateDescriptorPool, vk_.DestroyDescriptorPool);
     // Room for every set there is, so that returning one cannot fail.
     free_sets_.reserve(pools_.size() * kSetsPerPool);

@@ -27,6 +27,9 @@ struct Enabled {
   bool float16 = false;
   bool int8 = false;
   bool int16 = false;
+  bool int64 = false;
+  bool addresses = false;
+  bool callers_have_addresses = false;  ///< Not a feature, but the caller's word.
   bool integer_dot = false;
   bool memory_model = false;
   bool subgroup_size_control = false;
@@ -39,6 +42,7 @@ struct Enabled {
 void query_wanted_features(const Adapter& adapter, ag_vk_features& features);
 
 /// Reads both the per-extension structs and the per-version ones.
-Enabled read_enabled_features(const VkDeviceCreateInfo& info);
+Enabled read_enabled_features(const Adapter& adapter, const VkDeviceCreateInfo& info,
+                              bool callers_have_addresses);
 
 }  // namespace anygemm::vulkan

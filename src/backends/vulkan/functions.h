@@ -24,7 +24,7 @@
   X(CreateShaderModule) X(DestroyCommandPool) X(DestroyDescriptorPool) \
   X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyPipeline) \
   X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroyShaderModule) X(EndCommandBuffer) \
-  X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutableStatisticsKHR) \
+  X(GetBufferDeviceAddress) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutableStatisticsKHR) \
   X(GetQueryPoolResults) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 

@@ -30,7 +30,8 @@ class Instance {
       info.enabledExtensionCount = 1;
       info.ppEnabledExtensionNames = &portability;
     }
-    const VkResult result = global<PFN_vkCreateInstance>("vkCreateInstance")(&info, nullptr, &handle_);
+    const VkResult result =
+        global<PFN_vkCreateInstance>("vkCreateInstance")(&info, nullptr, &handle_);
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER) fail_without_driver("no Vulkan driver was found");
     check(result, "creating a Vulkan instance");
   }
@@ -40,7 +41,8 @@ class Instance {
   std::vector<Adapter> adapters() const {
     const Functions vk(entry_, handle_);
     std::vector<Adapter> adapters;
-    for (VkPhysicalDevice device : enumerate<VkPhysicalDevice>([&](u32* count, VkPhysicalDevice* items) {
+    for (VkPhysicalDevice device :
+         enumerate<VkPhysicalDevice>([&](u32* count, VkPhysicalDevice* items) {
            vk.EnumeratePhysicalDevices(handle_, count, items);
          })) {
       VkPhysicalDeviceProperties properties{};
@@ -82,7 +84,8 @@ std::vector<DeviceCaps> list_devices() {
   for (const Adapter& adapter : instance.adapters()) {
     ag_vk_features features{};
     query_wanted_features(adapter, features);
-    devices.push_back(query_caps(adapter, read_enabled_features({.pNext = &features.core})));
+    devices.push_back(
+        query_caps(adapter, read_enabled_features(adapter, {.pNext = &features.core}, true)));
   }
   return devices;
 }
@@ -96,7 +99,8 @@ OwnDevice open_device(u32 index) {
 
   ag_vk_features features{};
   query_wanted_features(adapter, features);
-  std::vector<const char*> extensions(features.extensions, features.extensions + features.extension_count);
+  std::vector<const char*> extensions(features.extensions,
+                                      features.extensions + features.extension_count);
   if (const char* subset = "VK_KHR_portability_subset"; adapter.offers(subset)) {
     extensions.push_back(subset);
   }
@@ -128,10 +132,12 @@ OwnDevice open_device(u32 index) {
     destroy(handle, nullptr);
   });
 
-  const auto context = std::make_shared<Context>(adapter, device, read_enabled_features(info), std::move(owner));
+  const auto context = std::make_shared<Context>(
+      adapter, device, read_enabled_features(adapter, info, true), std::move(owner));
   VkQueue queue = VK_NULL_HANDLE;
   vk.GetDeviceQueue(device, queue_info.queueFamilyIndex, 0, &queue);
-  return {std::make_unique<VulkanBackend>(context), open_queue(context, queue, queue_info.queueFamilyIndex)};
+  return {std::make_unique<VulkanBackend>(context),
+          open_queue(context, queue, queue_info.queueFamilyIndex)};
 }
 
 }  // namespace anygemm::vulkan

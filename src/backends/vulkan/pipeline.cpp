@@ -43,7 +43,11 @@ Owned<VkPipeline> create(const Context& context, const shader::Kernel& kernel, u
 
 Pipeline::Pipeline(ContextPtr context, const shader::Kernel& kernel, u32 subgroup_size)
     : context_(std::move(context)), handle_(create(*context_, kernel, subgroup_size)) {
-  ensure(kernel.parameters.size() * sizeof(u32) <= Context::kPushConstantBytes,
+  for (const shader::BufferDecl& buffer : kernel.buffers) {
+    if (buffer.by_address) addressed_bindings_.push_back(buffer.binding);
+  }
+  ensure(addressed_bindings_.size() * sizeof(u64) + kernel.parameters.size() * sizeof(u32) <=
+             Context::kPushConstantBytes,
          "a kernel's parameters fit in push constants");
   for (const shader::ParameterDecl& parameter : kernel.parameters) {
     parameter_ids_.push_back(parameter.id);
@@ -63,7 +67,8 @@ std::string Pipeline::statistics() const {
            query, {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR})) {
     // Some drivers leave stray bits above a 32-bit count.
     if (statistic.format == VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR) {
-      text += concat(text.empty() ? "" : ", ", statistic.name, " ", static_cast<u32>(statistic.value.u64));
+      text += concat(text.empty() ? "" : ", ", statistic.name, " ",
+                     static_cast<u32>(statistic.value.u64));
     }
   }
   return text;

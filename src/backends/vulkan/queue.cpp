@@ -87,7 +87,8 @@ class BatchingQueue final : public Queue {
     const VkQueryPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                      .queryCount = 2};
-    const Owned<VkQueryPool> queries(context_->device(), info, vk_.CreateQueryPool, vk_.DestroyQueryPool);
+    const Owned<VkQueryPool> queries(context_->device(), info, vk_.CreateQueryPool,
+                                     vk_.DestroyQueryPool);
     guarded([&] {
       VkCommandBuffer commands = open_batch().commands;
       vk_.CmdResetQueryPool(commands, queries.get(), 0, 2);
@@ -102,7 +103,8 @@ class BatchingQueue final : public Queue {
                                   ticks.data(), sizeof(u64), VK_QUERY_RESULT_64_BIT),
           "reading timestamps");
     const u64 elapsed = (ticks[1] - ticks[0]) & (kForever >> (64 - timestamp_bits_));
-    return static_cast<double>(elapsed) * context_->adapter().properties.limits.timestampPeriod / 1e3;
+    return static_cast<double>(elapsed) * context_->adapter().properties.limits.timestampPeriod /
+           1e3;
   }
 
  private:
@@ -136,7 +138,8 @@ class BatchingQueue final : public Queue {
     Batch& batch = open_batch();
     batch.held.insert(batch.held.end(), {from, to});
     const auto barrier = [&](VkPipelineStageFlags before, VkPipelineStageFlags after) {
-      vk_.CmdPipelineBarrier(batch.commands, before, after, 0, 1, &kBarrier, 0, nullptr, 0, nullptr);
+      vk_.CmdPipelineBarrier(batch.commands, before, after, 0, 1, &kBarrier, 0, nullptr, 0,
+                             nullptr);
     };
     barrier(kStages, VK_PIPELINE_STAGE_TRANSFER_BIT);
     vk_.CmdCopyBuffer(batch.commands, handle_of(from), handle_of(to), 1, &region);
@@ -144,8 +147,9 @@ class BatchingQueue final : public Queue {
   }
 
   Batch new_batch() const {
-    Batch batch{.fence = {context_->device(), VkFenceCreateInfo{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
-                          vk_.CreateFence, vk_.DestroyFence}};
+    Batch batch{.fence = {context_->device(),
+                          VkFenceCreateInfo{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, vk_.CreateFence,
+                          vk_.DestroyFence}};
     const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                            .commandPool = pool_.get(),
                                            .commandBufferCount = 1};
@@ -183,10 +187,12 @@ class BatchingQueue final : public Queue {
     VkDevice device = context_->device();
     while (!in_flight_.empty()) {
       Batch& batch = in_flight_.front();
-      if (in_flight_.size() <= allowed && vk_.GetFenceStatus(device, batch.fence.get()) == VK_NOT_READY) {
+      if (in_flight_.size() <= allowed &&
+          vk_.GetFenceStatus(device, batch.fence.get()) == VK_NOT_READY) {
         return;
       }
-      check(vk_.WaitForFences(device, 1, &batch.fence.get(), VK_TRUE, kForever), "waiting for the GPU");
+      check(vk_.WaitForFences(device, 1, &batch.fence.get(), VK_TRUE, kForever),
+            "waiting for the GPU");
       check(vk_.ResetFences(device, 1, &batch.fence.get()), "waiting for the GPU");
       batch.held.clear();
       spare_.splice(spare_.end(), in_flight_, in_flight_.begin());

@@ -61,14 +61,15 @@ class DirectFeed final : public Feed {
   }
 
   Corner corner(const Value& k, u32 slab, u32 patch) const {
-    return {lane_.outer + patch * layout_.outer.span(), k + slab * layout_.depth.span() + lane_.k};
+    return {lane_.outer + patch * layout_.outer.span(), lane_.k + slab * layout_.depth.span(), k};
   }
 
   void decode_slab(const Slice& slice) {
     slab_.clear();
     for (u32 patch = 0; patch < patches_; ++patch) {
       const Corner at = corner(slice.k, slab(slice), patch);
-      slab_.push_back(operand_->decode(waiting(slice, patch).get(), at, type_).with_lines_along_k());
+      slab_.push_back(
+          operand_->decode(waiting(slice, patch).get(), at, type_).with_lines_along_k());
     }
   }
 
@@ -78,7 +79,8 @@ class DirectFeed final : public Feed {
     for (u32 element = 0; element < elements_; ++element) {
       const Values& line = patch.lines[layout_.outer.index_in_run(outer_matrix, element)];
       const u32 k = layout_.depth.index_in_run(depth_matrix, element);
-      fragment.set_element(element, bitcast({layout_.fragment.scalar, per}, line[k / per])[k % per]);
+      fragment.set_element(element,
+                           bitcast({layout_.fragment.scalar, per}, line[k / per])[k % per]);
     }
     return Value(fragment.expr());
   }

@@ -23,7 +23,9 @@ u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
   for (; parts > 8 && parts % 4 == 0 && size_of(strip.type) == 4; parts /= 4) {
     const u32 quarter = parts / 4 * strip.part_size;
     share_out(quarter, invocations, [&](const Value& index) {
-      const auto part = [&](u32 i) { return load_element(shared, strip.type, index + i * quarter); };
+      const auto part = [&](u32 i) {
+        return load_element(shared, strip.type, index + i * quarter);
+      };
       const Values terms{part(0), part(1), part(2), part(3)};
       shared.store(index, bitcast(kU32, (terms[0] + terms[1]) + (terms[2] + terms[3])));
     });

@@ -41,10 +41,12 @@ Interleave::Interleave(const LaneAxis& axis, u32 run)
   }
 }
 
-u32 Interleave::unbroken() const {
-  u32 bit = 0;
-  while (bit < position_bit_.size() && position_bit_[bit] == bit) ++bit;
-  return bit < position_bit_.size() ? 1U << bit : std::numeric_limits<u32>::max();
+u32 Interleave::index_at(u32 position) const {
+  u32 index = 0;
+  for (u32 bit = 0; bit < position_bit_.size(); ++bit) {
+    index |= (position >> position_bit_[bit] & 1) << bit;
+  }
+  return index;
 }
 
 Value Interleave::run_start(const Value& lane) const {
@@ -56,14 +58,11 @@ Value Interleave::run_start(const Value& lane) const {
 }
 
 u32 Interleave::index_in_run(u32 matrix, u32 element) const {
-  const u32 position = matrix * size_ + axis_.element[element];
-  u32 index = 0;
-  for (u32 bit = 0; bit < log2_of(run_); ++bit) index |= (position >> position_bit_[bit] & 1) << bit;
-  return index;
+  return index_at(matrix * size_ + axis_.element[element]);
 }
 
 Value Interleave::position(const Value& index) const {
-  if (unbroken() >= span()) return index;
+  if (std::ranges::is_sorted(position_bit_)) return index;
   std::vector<std::pair<int, int>> moves;
   for (u32 bit = 0; bit < position_bit_.size(); ++bit) moves.emplace_back(bit, position_bit_[bit]);
   return (index & ~(span() - 1)) + move_bits(index, moves);

@@ -22,8 +22,8 @@ class Interleave {
   /// The indices that all lanes' runs cover together, and the matrices that those fill.
   u32 span() const { return 1U << position_bit_.size(); }
   u32 matrices() const { return span() / size_; }
-  /// How many consecutive indices stay consecutive.
-  u32 unbroken() const;
+  /// The index that goes to a position within a span.
+  u32 index_at(u32 position) const;
 
   /// Where this lane's run starts in a span.
   shader::Value run_start(const shader::Value& lane) const;

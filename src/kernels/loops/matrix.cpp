@@ -90,7 +90,6 @@ const char* objection(const GemmKernel& kernel) {
     return "the tile is not made of whole matrices";
   }
   if (!a.staged && !(a.depth == b.depth)) return "A and B spread k over lanes differently";
-  if (a.depth.unbroken() < per_word(unit.input)) return "the lanes' order of k splits words";
   return nullptr;
 }
 
@@ -108,7 +107,8 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const Array shared = Array::shared("scratch", kU32, shared_words(kernel));
 
   const Value worker = subgroup_index();
-  const Value worker_k = let("worker_k", workers.k == 1 ? 0 : worker / (workers.m * workers.n) * tactic.tile.k);
+  const Value worker_k =
+      let("worker_k", workers.k == 1 ? 0 : worker / (workers.m * workers.n) * tactic.tile.k);
   const auto open = [&](const FeedLayout& layout, const Value& place, u32 start) {
     const FeedOrigin origin{let("worker_outer", place * layout.worker_outer), worker_k};
     return layout.staged ? open_staged_feed(kernel, tile, layout, origin, shared, start)

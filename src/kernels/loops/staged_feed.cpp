@@ -18,7 +18,9 @@ class StagedFeed final : public Feed {
         per_word_(per_word(kernel.unit.input)),
         slice_depth_(kernel.unit.shape.k),
         along_k_(grain_of(operand_spec(kernel, layout.port)).along_k),
-        stager_(kernel, tile, layout.port, 1),
+        // A patch must hold all the elements that the order of k puts in one word.
+        stager_(kernel, tile, layout.port,
+                along_k_ ? std::bit_ceil(layout.depth.index_at(per_word_ - 1) + 1) : 1),
         own_(let("own", offset(origin.outer, origin.k))),
         parity_("parity", 1) {}
 
@@ -33,12 +35,19 @@ class StagedFeed final : public Feed {
     const Value stage = let("stage", (parity_ ^ 1) * layout_.stage_words + start_);
     stager_.advance(k, [&](const Corner& corner, const Patch& patch) {
       // Positions add: a corner and an offset within its patch have no bits in common.
-      const Value first = let("first", stage + offset(corner.outer, layout_.depth.position(corner.k)));
+      const Value first =
+          let("first", stage + offset(corner.outer, layout_.depth.position(corner.k)));
       for (u32 line = 0; line < patch.lines.size(); ++line) {
-        for (u32 word = 0; word < patch.lines[line].size(); ++word) {
-          const u32 along = word * per_word_;
-          const Value k_position = layout_.depth.position(along_k_ ? along : line);
-          shared_.store(first + offset(along_k_ ? line : along, k_position), patch.lines[line][word]);
+        for (u32 along = 0; along < patch.length; ++along) {
+          const u32 position = layout_.depth.position(along_k_ ? along : line).known().value();
+          if ((along_k_ ? position : along) % per_word_ != 0) continue;
+          std::vector<Field> fields;
+          for (u32 i = 0; i < per_word_; ++i) {
+            fields.push_back(
+                {patch.lines[line], along + (along_k_ ? layout_.depth.index_at(i) : i)});
+          }
+          shared_.store(first + offset(along_k_ ? line : along, position),
+                        gather(patch.type, fields));
         }
       }
     });

@@ -27,7 +27,7 @@ class Stager {
   };
 
   Corner absolute(const Corner& corner, const shader::Value& k) const {
-    return {first_outer_ + corner.outer, k + corner.k};
+    return {first_outer_ + corner.outer, corner.k, k};
   }
 
   DType type_;

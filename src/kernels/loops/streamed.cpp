@@ -55,10 +55,12 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
               .columns = tactic.group_tile().n,
               .parts = tactic.workers.k};
   strip.part_size = strip.rows * strip.columns;
-  strip.address = [&](const Value& row, const Value& column) { return row * strip.columns + column; };
+  strip.address = [&](const Value& row, const Value& column) {
+    return row * strip.columns + column;
+  };
   const Array shared = Array::shared("parts", kU32, strip.parts * strip.part_size);
-  const Value own = let("own", worker.k * strip.part_size +
-                                   strip.address(worker.m * height, worker.n * size.n));
+  const Value own =
+      let("own", worker.k * strip.part_size + strip.address(worker.m * height, worker.n * size.n));
   for (u32 top = 0; top < size.m; top += height) {
     if (top > 0) barrier();
     for (u32 row = 0; row < height; ++row) {
@@ -97,16 +99,15 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
 
   loop("k", tile.k_begin, tile.k_end, tactic.group_tile().k, [&](const Value& k) {
     // All of a step's loads from B are issued before any is used, to cover memory's latency.
-    Values depths;
+    const auto corner = [&](const Value& outer, u32 patch) {
+      return Corner{outer, (worker.k + patch * tactic.workers.k) * kPatchDepth, k};
+    };
     std::vector<Values> fetched;
-    for (u32 i = 0; i < size.k / kPatchDepth; ++i) {
-      depths.push_back(let("depth", k + (worker.k + i * tactic.workers.k) * kPatchDepth));
-      fetched.push_back(b->fetch({column, depths[i]}));
-    }
-    for (u32 i = 0; i < depths.size(); ++i) {
-      const Corner corner{row, depths[i]};
-      const Patch from_a = a->decode(a->fetch(corner), corner, type).with_lines_along_k();
-      const Patch from_b = b->decode(fetched[i], {column, depths[i]}, type).with_lines_along_k();
+    for (u32 i = 0; i < size.k / kPatchDepth; ++i) fetched.push_back(b->fetch(corner(column, i)));
+    for (u32 i = 0; i < fetched.size(); ++i) {
+      const Patch from_a =
+          a->decode(a->fetch(corner(row, i)), corner(row, i), type).with_lines_along_k();
+      const Patch from_b = b->decode(fetched[i], corner(column, i), type).with_lines_along_k();
       for (u32 word = 0; word < kPatchDepth / per_word(type); ++word) {
         sums.add(from_a.across(word), from_b.across(word));
       }

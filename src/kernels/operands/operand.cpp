@@ -12,12 +12,16 @@ OperandSpec operand_spec(const GemmKernel& kernel, Port port) {
 
 std::unique_ptr<Operand> open_operand(const GemmKernel& kernel, const Tile& tile, Port port,
                                       PatchShape patch) {
+  const Extent group = kernel.tactic.group_tile();
+  const bool is_a = port == Port::A;
   const Window window{.port = port,
                       .origin = shader::let("origin", tile.origin(port)),
-                      .outer_size = port == Port::A ? tile.sizes.m : tile.sizes.n,
+                      .outer_size = is_a ? tile.sizes.m : tile.sizes.n,
                       .k_size = tile.sizes.k,
-                      .k_step = kernel.tactic.group_tile().k,
-                      .patch = patch};
+                      .patch = patch,
+                      .group = {is_a ? group.m : group.n, group.k},
+                      .whole_steps = kernel.whole_steps,
+                      .by_address = is_a ? kernel.a_by_address : kernel.b_by_address};
   const OperandSpec spec = operand_spec(kernel, port);
   if (const auto* weights = std::get_if<WeightFormat>(&spec)) return open_packed(*weights, window);
   return open_strided(std::get<StridedSpec>(spec), window);

@@ -11,7 +11,10 @@ namespace anygemm {
 /// A patch's first element. Each coordinate is a multiple of the patch's size.
 struct Corner {
   shader::Value outer;
-  shader::Value k;
+  shader::Value k;  ///< From the start of the step.
+  /// Where the workgroup's step starts. Kept apart, it is all that changes in a loop, and one
+  /// scalar addition then moves every address on.
+  shader::Value step = 0;
 };
 
 /// How every loop reads A and B, whatever their layout: a patch at a time.
@@ -35,8 +38,10 @@ struct Window {
   shader::Value origin;  ///< In elements; for packed weights, in bytes / 16.
   shader::Value outer_size;
   shader::Value k_size;
-  u32 k_step = 1;  ///< Patches that are decoded lie below k_size rounded up to this.
   PatchShape patch;
+  PatchShape group{1, 1};  ///< What the workgroup covers in a step.
+  bool whole_steps = false;
+  bool by_address = false;
 };
 
 /// Opens A or B of a tile's product.

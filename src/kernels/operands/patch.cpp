@@ -28,14 +28,13 @@ Patch Patch::with_lines_along_k() const {
   if (along_k) return *this;
   const u32 depth = lines.size();
   const u32 per = per_word(type);
-  const u32 bits = 32 / per;
-  Patch result{type, true, depth, std::vector<Values>(length, Values(ceil_div(depth, per), 0))};
+  Patch result{type, true, depth, std::vector<Values>(length)};
   for (u32 outer = 0; outer < length; ++outer) {
-    for (u32 k = 0; k < depth; ++k) {
-      Value field = lines[k][outer / per] >> (outer % per * bits);
-      if (per > 1) field = field & ((1U << bits) - 1);
-      Value& word = result.lines[outer][k / per];
-      word = word | (field << (k % per * bits));
+    for (u32 first = 0; first < depth; first += per) {
+      std::vector<Field> fields;
+      for (u32 k = first; k < std::min(first + per, depth); ++k)
+        fields.push_back({lines[k], outer});
+      result.lines[outer].push_back(gather(type, fields));
     }
   }
   return result;

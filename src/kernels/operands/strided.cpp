@@ -21,28 +21,38 @@ class Strided final : public Operand {
         vector_(aligned_ ? std::min(length_, 4 * per_) : per_),
         stride_(param(window.port, spec.along_k ? Place::RowStride : Place::ColumnStride)),
         array_(Array::input(name_of(window.port), static_cast<u32>(window.port),
-                            word_vector(vector_ / per_))) {}
+                            word_vector(vector_ / per_), window.by_address)) {}
 
   Values fetch(const Corner& corner) const override {
+    // With whole steps, only a prefetch can pass the end of k, and then all of it does.
+    const bool whole = window_.whole_steps;
+    const Value step = whole ? min(corner.step, window_.k_size - window_.group.depth) : corner.step;
     const Value size = spec_.along_k ? window_.k_size : window_.outer_size;
-    const Value position = spec_.along_k ? corner.k : corner.outer;
+    const auto clamped = [&](const Value& index, const Value& last) {
+      return whole && spec_.along_k ? index : min(index, last);
+    };
+    const auto position = [&](u32 unit) {
+      return spec_.along_k ? corner.k / unit + step / unit : corner.outer / unit;
+    };
+
     Values fetched;
     for (u32 line = 0; line < line_count_; ++line) {
+      const Value index = line_index({corner.outer, corner.k, step}, line);
       if (aligned_) {
-        const Value start = let("line", window_.origin / vector_ +
-                                            line_index(corner, line) * (stride_ / vector_));
+        const Value start = let("line", window_.origin / vector_ + index * (stride_ / vector_));
         for (u32 i = 0; i < length_ / vector_; ++i) {
-          fetched.push_back(array_.load(start + min(position / vector_ + i, size / vector_ - 1)));
+          fetched.push_back(
+              array_.load(start + clamped(position(vector_) + i, size / vector_ - 1)));
         }
         continue;
       }
       // A run that starts inside a word reaches into one word more.
-      const Value start = let("line", line_start(corner, line));
-      const Value first = let("first_word", (start + position) / per_);
+      const Value start = let("line", window_.origin + index * stride_);
+      const Value first = let("first_word", (start + position(1)) / per_);
       const Value last = let("last_word", (start + size - 1) / per_);
-      for (u32 i = 0; i < words_in_line() + (per_ > 1 ? 1 : 0); ++i) {
-        fetched.push_back(array_.load(min(first + i, last)));
-      }
+      for (u32 i = 0; i < words_in_line(); ++i)
+        fetched.push_back(array_.load(clamped(first + i, last)));
+      if (per_ > 1) fetched.push_back(array_.load(min(first + words_in_line(), last)));
     }
     return fetched;
   }
@@ -55,8 +65,9 @@ class Strided final : public Operand {
       const auto first = words.begin() + static_cast<std::ptrdiff_t>(line) * fetched_per_line;
       Values run(first, first + fetched_per_line);
       if (run.size() > words_in_line()) run = realigned(run, corner, line);
-      if (overhangs_k()) {
-        for (u32 i = 0; i < run.size(); ++i) run[i] = let("inside", masked(run[i], corner, line, i));
+      if (!window_.whole_steps) {
+        for (u32 i = 0; i < run.size(); ++i)
+          run[i] = let("inside", masked(run[i], corner, line, i));
       }
       patch.lines.push_back(std::move(run));
     }
@@ -66,24 +77,17 @@ class Strided final : public Operand {
  private:
   u32 words_in_line() const { return ceil_div(length_, per_); }
 
-  bool overhangs_k() const {
-    const std::optional<u32> k = window_.k_size.known();
-    return !k || *k % window_.k_step != 0;
-  }
-
   Value line_index(const Corner& corner, u32 line) const {
-    return spec_.along_k ? min(corner.outer + line, window_.outer_size - 1)
-                         : min(corner.k + line, window_.k_size - 1);
-  }
-
-  Value line_start(const Corner& corner, u32 line) const {
-    return window_.origin + line_index(corner, line) * stride_;
+    if (spec_.along_k) return min(corner.outer + line, window_.outer_size - 1);
+    const Value k = corner.k + corner.step + line;
+    return window_.whole_steps ? k : min(k, window_.k_size - 1);
   }
 
   /// Shifts a run's first element down to the start of its first word.
   Values realigned(const Values& run, const Corner& corner, u32 line) const {
     const Value position = length_ % per_ == 0 ? 0 : spec_.along_k ? corner.k : corner.outer;
-    const Value shift = let("shift", (line_start(corner, line) + position) % per_ * (32 / per_));
+    const Value start = window_.origin + line_index(corner, line) * stride_;
+    const Value shift = let("shift", (start + position) % per_ * (32 / per_));
     Values words;
     for (u32 i = 0; i + 1 < run.size(); ++i) {
       // Two shifts, because one of 32 bits is undefined.
@@ -94,8 +98,8 @@ class Strided final : public Operand {
 
   Value masked(const Value& word, const Corner& corner, u32 line, u32 index) const {
     const Value& size = window_.k_size;
-    if (!spec_.along_k) return select(corner.k + line < size, word, 0);
-    const Value k = corner.k + index * per_ / vector_ * vector_;
+    if (!spec_.along_k) return select(corner.step + corner.k + line < size, word, 0);
+    const Value k = corner.step + corner.k + index * per_ / vector_ * vector_;
     if (aligned_ || per_ == 1) return select(k < size, word, 0);
     const Value surplus = max(k + per_, size) - size;
     return select(k < size, word & (0xFFFFFFFF >> (surplus * (32 / per_) & 31)), 0);

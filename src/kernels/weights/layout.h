@@ -25,17 +25,20 @@ constexpr u64 matrix_vectors(const WeightFormat& format) {
          kCell.outer * planes_per_row(format.type);
 }
 
-/// The vector that holds the first plane of row n of the cell at k. Its next plane is
-/// kCellsInBlock further.
-inline shader::Value row_vector(DType type, const shader::Value& k_blocks, const shader::Value& n,
-                                const shader::Value& k) {
+// The vector that holds the first plane of row n of the cell at k is the sum of these two. Its
+// next plane is kCellsInBlock further.
+
+inline shader::Value vectors_to_row(DType type, const shader::Value& k_blocks,
+                                    const shader::Value& n) {
   const u32 row_vectors = planes_per_row(type) * kCellsInBlock;
-  const u32 block_vectors = kCell.outer * row_vectors;
-  const u32 cells_along_k = kBlock.depth / kCell.depth;
-  const shader::Value along_n = n / kBlock.outer * (k_blocks * block_vectors) +
-                                n % kCell.outer * row_vectors +
-                                n % kBlock.outer / kCell.outer * cells_along_k;
-  return along_n + (k / kBlock.depth * block_vectors + k % kBlock.depth / kCell.depth);
+  return n / kBlock.outer * (k_blocks * (kCell.outer * row_vectors)) +
+         n % kCell.outer * row_vectors +
+         n % kBlock.outer / kCell.outer * (kBlock.depth / kCell.depth);
+}
+
+inline shader::Value vectors_to_depth(DType type, const shader::Value& k) {
+  return k / kBlock.depth * (kCell.outer * planes_per_row(type) * kCellsInBlock) +
+         k % kBlock.depth / kCell.depth;
 }
 
 }  // namespace anygemm

@@ -25,10 +25,13 @@ Kernel generate(const PackKernel& kernel) {
                                                      .patch = kCell});
     const Patch patch = source->decode(source->fetch(corner), corner, type).with_lines_along_k();
     const Array packed = Array::output("packed", static_cast<u32>(Port::Out), word_vector(4));
-    Value at = let("cell", tile.origin(Port::Out) + row_vector(type, k_blocks, corner.outer, corner.k));
+    Value at = let("cell", tile.origin(Port::Out) + vectors_to_row(type, k_blocks, corner.outer) +
+                               vectors_to_depth(type, corner.k));
     for (u32 row = 0; row < kCell.outer; ++row) {
       for (auto word = patch.lines[row].begin(); word != patch.lines[row].end(); word += 4) {
-        packed.store(at, select(corner.outer + row < tile.sizes.n, make(word_vector(4), Values(word, word + 4)), zero(word_vector(4))));
+        packed.store(at,
+                     select(corner.outer + row < tile.sizes.n,
+                            make(word_vector(4), Values(word, word + 4)), zero(word_vector(4))));
         at = at + kCellsInBlock;
       }
     }
