@@ -1,0 +1,2 @@
+add_executable(anygemm_example_linear linear.c)
+target_link_libraries(anygemm_example_linear PRIVATE anygemm::anygemm)

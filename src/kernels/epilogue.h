@@ -11,7 +11,7 @@ class Epilogue {
   Epilogue(const EpilogueSpec& spec, const Tile& tile);
 
   Access access() const { return spec_.out.access; }
-  /// The fewest columns that store() takes at once: 1 or 4.
+  /// The fewest columns that store() takes at once.
   u32 width() const { return out_.width(); }
 
   /// Finishes and stores the sums of consecutive columns, unless they lie outside the output.

@@ -17,7 +17,7 @@ Kernel generate(const GemmKernel& kernel) {
     const auto* weights = std::get_if<WeightFormat>(&kernel.b);
     const Sizes sizes = weights ? Sizes{.n = weights->n, .k = weights->k} : live_sizes();
     const Tile tile =
-        claim_tile(sizes, {kernel.tactic.group_tile(), kernel.batched, kernel.epilogue.partial});
+        claim_tile(sizes, {kernel.tactic.group_tile(), kernel.batched, kernel.epilogue.partial, kernel.max_rows > 0});
     loop_of(kernel.tactic).run(kernel, tile, Epilogue(kernel.epilogue, tile));
   });
 }

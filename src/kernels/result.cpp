@@ -8,9 +8,9 @@ namespace {
 
 Array open_array(const ResultSpec& spec, Port port, bool storage16) {
   const u32 binding = static_cast<u32>(port);
-  Type element = word_vector(spec.access == Access::Quads ? size_of(spec.type) : 1);
+  Type element = word_vector(ceil_div(spec.width(), per_word(spec.type)));
   if (port != Port::Out) return Array::input(name_of(port), binding, element);
-  if (storage16 && size_of(spec.type) == 2 && spec.access != Access::Quads) element = {Scalar::U16};
+  if (storage16 && size_of(spec.type) == 2 && spec.width() == 1) element = {Scalar::U16};
   return Array::output(name_of(port), binding, element);
 }
 
@@ -24,19 +24,19 @@ ResultMatrix::ResultMatrix(const ResultSpec& spec, Port port, const Value& origi
 
 Value ResultMatrix::index(const Value& row, const Value& column) const {
   const Value line = origin_ + row * param(port_, Place::RowStride);
-  if (spec_.access == Access::Quads) return (line + column) / 4;
+  if (width() > 1) return (line + column) / width();
   return line + column * param(port_, Place::ColumnStride);
 }
 
 Values ResultMatrix::load(const Value& row, const Value& column) const {
-  if (spec_.access != Access::Quads) return {load_element(array_, spec_.type, index(row, column))};
-  return unpack_all(spec_.type, flatten({array_.load(index(row, column))}), 4);
+  if (width() == 1) return {load_element(array_, spec_.type, index(row, column))};
+  return unpack_all(spec_.type, flatten({array_.load(index(row, column))}), width());
 }
 
 void ResultMatrix::store(const Value& row, const Value& column, const Values& values) const {
   const Values words = pack_all(spec_.type, values);
   const u32 per = per_word(spec_.type);
-  if (spec_.access == Access::Quads || per == 1 || array_.element() != kU32) {
+  if (width() > 1 || per == 1 || array_.element() != kU32) {
     array_.store(index(row, column), make(array_.element(), words));
     return;
   }

@@ -12,8 +12,7 @@ class ResultMatrix {
  public:
   ResultMatrix(const ResultSpec& spec, Port port, const shader::Value& origin, bool storage16);
 
-  /// Consecutive columns that one access covers.
-  u32 width() const { return spec_.access == Access::Quads ? 4 : 1; }
+  u32 width() const { return spec_.width(); }
   shader::Values load(const shader::Value& row, const shader::Value& column) const;
   void store(const shader::Value& row, const shader::Value& column,
              const shader::Values& values) const;

@@ -31,6 +31,7 @@ struct Grid {
   Extent tile;
   bool batched = false;
   bool split = false;
+  bool one_tile_high = false;
 };
 
 /// Gives this workgroup its tile, or ends it if the grid has more workgroups than tiles.

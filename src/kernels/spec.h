@@ -24,6 +24,7 @@ using OperandSpec = std::variant<StridedSpec, WeightFormat>;
 
 /// How the epilogue reaches a matrix of the output's shape.
 enum class Access {
+  Octets,   ///< Eight aligned columns at a time.
   Quads,    ///< Four aligned columns at a time.
   Rows,     ///< By elements, with neighbouring lanes on neighbouring columns.
   Columns,  ///< By elements, with neighbouring lanes on neighbouring rows.
@@ -32,6 +33,9 @@ enum class Access {
 struct ResultSpec {
   DType type = DType::F32;
   Access access = Access::Rows;
+
+  /// Consecutive columns that one access covers.
+  u32 width() const { return access == Access::Octets ? 8 : access == Access::Quads ? 4 : 1; }
 
   auto operator<=>(const ResultSpec&) const = default;
 };
@@ -55,10 +59,13 @@ struct GemmKernel {
   u32 worker_size = 1;  ///< Invocations in a worker.
   EpilogueSpec epilogue;
   bool batched = false;
+  u32 max_rows = 0;  ///< A bound on M, if one tile covers it. Rows past it cost no loads.
   bool whole_steps = false;  ///< Whether K is a multiple of the workgroup's step.
   bool a_by_address = false;
   bool b_by_address = false;
+  std::string knobs = anygemm::knobs; // KNOB
 
+  u32 live_rows() const { return max_rows > 0 ? max_rows : tactic.group_tile().m; }
   u32 invocations() const { return tactic.workers.volume() * worker_size; }
   auto operator<=>(const GemmKernel&) const = default;
 };

@@ -27,11 +27,11 @@ std::string name_of(const Tactic& tactic) {
 Tactic parse_tactic(std::string_view name) {
   constexpr size_t kLongestName = 64;
   static const std::regex pattern(std::regex_replace(
-      "(matrix|tiled|skinny):t#x#x#:w#x#x#:(none|a|ab):p#:s#", std::regex("#"), "([1-9]\\d{0,2})"));
+      "(matrix|tiled|skinny):t#x#x#:w#x#x#:(none|a|ab):p([01]):s#", std::regex("#"), "([1-9]\\d{0,2})"));
   std::match_results<std::string_view::const_iterator> field;
   require(name.size() <= kLongestName && std::regex_match(name.begin(), name.end(), field, pattern),
           "tactic '", name.substr(0, kLongestName),
-          "' is not of the form matrix:t64x64x32:w2x4x1:a:p2:s1");
+          "' is not of the form matrix:t64x64x32:w2x4x1:a:p1:s1");
   const auto number = [&](size_t i) { return static_cast<u32>(std::stoul(field.str(i))); };
   const auto choice = [&](const auto& names, size_t i) {
     return std::ranges::find(names, field.str(i)) - names.begin();
@@ -40,7 +40,7 @@ Tactic parse_tactic(std::string_view name) {
           .tile = {number(2), number(3), number(4)},
           .workers = {number(5), number(6), number(7)},
           .staged = static_cast<Staged>(choice(kStaged, 8)),
-          .prefetch = number(9),
+          .prefetch = number(9) != 0,
           .splits = number(10)};
 }
 

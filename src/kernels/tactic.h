@@ -22,7 +22,7 @@ struct Tactic {
   Extent tile;     ///< What one worker multiplies in one step.
   Extent workers;  ///< Workers in a workgroup, along each axis.
   Staged staged = Staged::None;
-  u32 prefetch = 1;  ///< Steps that the matrix route's unstaged operands are loaded ahead.
+  bool prefetch = false;  ///< Whether the matrix route loads unstaged operands a step ahead.
   u32 splits = 1;    ///< Workgroups that share the K of one tile.
 
   /// What one workgroup multiplies in one step.
@@ -30,7 +30,7 @@ struct Tactic {
   auto operator<=>(const Tactic&) const = default;
 };
 
-/// For example "matrix:t64x64x32:w2x4x1:a:p2:s1".
+/// For example "matrix:t64x64x32:w2x4x1:a:p1:s1".
 std::string name_of(const Tactic& tactic);
 Tactic parse_tactic(std::string_view name);
 

@@ -103,6 +103,20 @@ Registers::Registers(std::string_view name, const Values& initial) {
   for (const Value& value : initial) variables_.emplace_back(name, value);
 }
 
+Values Registers::snapshot() const {
+  Values values;
+  for (const Var& variable : variables_) values.push_back(let("carried", variable));
+  return values;
+}
+
+void carry(std::optional<Registers>& registers, std::string_view name, const Values& values) {
+  if (registers) {
+    registers->set(values);
+  } else {
+    registers.emplace(name, values);
+  }
+}
+
 void Registers::set(const Values& values) const {
   for (size_t i = 0; i < values.size(); ++i) variables_[i].set(values[i]);
 }

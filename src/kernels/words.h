@@ -44,10 +44,15 @@ class Registers {
   Registers(std::string_view name, const shader::Values& initial);
 
   shader::Values get() const { return {variables_.begin(), variables_.end()}; }
+  /// Their values now, which a later set() does not change.
+  shader::Values snapshot() const;
   void set(const shader::Values& values) const;
 
  private:
   std::vector<shader::Var> variables_;
 };
+
+/// Sets registers, and declares them the first time, which must be before the loop.
+void carry(std::optional<Registers>& registers, std::string_view name, const shader::Values& values);
 
 }  // namespace anygemm

@@ -1,9 +1,57 @@
 #include "plan/candidates.h"
 
+#include <algorithm>
+
 #include "kernels/loops/interleave.h"
 #include "kernels/weights/layout.h"
 
 namespace anygemm {
+namespace {
+
+/// Every one of these tiles, with every one of these arrangements of workers.
+struct Family {
+  Staged staged;
+  std::vector<Extent> tiles;
+  std::vector<Extent> workers;
+  bool prefetch = false;
+};
+
+using Families = std::vector<Family>;
+
+Families gpu_families(Route route) {
+  switch (route) {
+    case Route::Matrix:
+      return {
+          {Staged::A, {{128, 32, 64}, {64, 64, 32}, {64, 32, 64}}, {{1, 8, 1}, {1, 4, 1}, {2, 4, 1}}, true},
+          {Staged::A, {{64, 32, 32}, {32, 32, 32}}, {{1, 4, 1}, {1, 2, 2}, {1, 4, 2}, {1, 2, 4}}, true},
+          {Staged::None, {{16, 32, 64}, {32, 32, 32}, {16, 64, 32}}, {{1, 1, 4}, {1, 1, 8}}},
+          {Staged::Both, {{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}, {1, 2, 1}}},
+      };
+    case Route::Tiled:
+      return {
+          {Staged::Both, {{16, 8, 16}, {8, 8, 16}, {8, 8, 8}, {4, 8, 16}, {4, 4, 16}}, {{8, 16, 1}, {16, 16, 1}}},
+          {Staged::None, {{4, 4, 8}, {2, 4, 8}, {1, 4, 8}}, {{8, 8, 1}, {1, 64, 1}}},
+      };
+    default:
+      return {{Staged::None, {{1, 4, 16}, {2, 4, 16}, {4, 4, 8}, {8, 4, 8}}, {{1, 2, 128}, {1, 4, 64}, {1, 8, 16}}}};
+  }
+}
+
+/// A CPU's compiler takes minutes over a GPU's tiles, and a CPU has no registers to hold them.
+Families software_families(Route route) {
+  switch (route) {
+    case Route::Matrix:
+      return {{Staged::Both, {{16, 16, 16}}, {{2, 2, 1}, {1, 1, 2}}},
+              {Staged::A, {{16, 8, 8}}, {{1, 4, 1}}, true},
+              {Staged::None, {{8, 8, 8}}, {{1, 1, 2}}}};
+    case Route::Tiled:
+      return {{Staged::Both, {{4, 8, 8}}, {{8, 8, 1}}},
+              {Staged::None, {{4, 4, 8}, {1, 4, 8}}, {{4, 16, 1}}}};
+    default: return {{Staged::None, {{1, 4, 16}, {4, 4, 8}}, {{1, 4, 16}}}};
+  }
+}
+
+}  // namespace
 
 Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
   if (staged == Staged::Both || !unit.b_lanes) return unit.shape;
@@ -11,17 +59,21 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
           Interleave(unit.b_lanes->row, kCell.depth).span()};
 }
 
-std::vector<Tactic> candidates(Route route, const MatrixUnit& unit, const DeviceCaps&) {
-  const Extent s = unit.shape;
-  if (route == Route::Matrix) {
-    return {{route, {s.m * 2, s.n * 2, 32}, {2, 2, 1}, Staged::Both},
-            {route, {s.m * 2, s.n == 8 ? 8U : 32, 64}, {2, 2, 1}, Staged::A, 1},
-            {route, {s.m, s.n == 8 ? 8U : 32, 64}, {1, 1, 2}, Staged::None, 1}};
+std::vector<Tactic> candidates(Route route, const MatrixUnit& unit, const DeviceCaps& caps) {
+  const bool software = caps.kind == DeviceKind::Software;
+  std::vector<Tactic> tactics;
+  for (const Family& family : software ? software_families(route) : gpu_families(route)) {
+    const Extent least = smallest_matrix_tile(unit, family.staged);
+    for (const Extent& wanted : family.tiles) {
+      const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n),
+                        round_up(wanted.k, least.k)};
+      for (const Extent& workers : family.workers) {
+        const Tactic tactic{route, tile, workers, family.staged, family.prefetch};
+        if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic);
+      }
+    }
   }
-  if (route == Route::Tiled) {
-    return {{route, {4, 4, 8}, {8, 16, 1}, Staged::Both}, {route, {4, 4, 8}, {4, 16, 1}}};
-  }
-  return {{route, {1, 4, 16}, {1, 4, 32}}, {route, {4, 4, 8}, {1, 8, 16}}};
+  return tactics;
 }
 
 }  // namespace anygemm

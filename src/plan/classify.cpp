@@ -5,6 +5,8 @@
 namespace anygemm {
 namespace {
 
+constexpr u32 kFewRows = 8;
+
 ResultSpec classify_result(const Problem& problem, const View& view) {
   if (problem.sized(view).has_aligned_runs(4)) return {view.type, Access::Quads};
   return {view.type, view.row_stride == 1 && problem.n > 1 ? Access::Columns : Access::Rows};
@@ -73,7 +75,16 @@ GemmKernel gemm_kernel(const Problem& problem, const DeviceCaps& caps, const Mat
       .a_by_address = caps.operand_addresses,
       .b_by_address = problem.weights ? caps.weight_addresses : caps.operand_addresses};
   kernel.tactic.splits = 1;
+  if (const u32 height = tactic.group_tile().m; problem.m <= height) {
+    kernel.max_rows = problem.m <= kFewRows ? std::min<u32>(kFewRows, height) : height;
+    if (problem.m == 1) kernel.max_rows = 1;
+  }
   if (problem.weights) kernel.b = *problem.weights;
+  // Some matrix units leave eight columns in a lane, and half as many stores fill whole sectors.
+  if (tactic.route == Route::Matrix && size_of(problem.out.type) < 4 &&
+      problem.sized(problem.out).has_aligned_runs(8) && tactic.workers.k == 1) {
+    kernel.epilogue.out.access = Access::Octets;
+  }
   if (tactic.splits > 1)
     kernel.epilogue = {.out = {unit.sum == DType::I32 ? DType::I32 : DType::F32, Access::Quads},
                        .partial = true};

@@ -1,15 +1,34 @@
 #include "plan/cost.h"
 
-namespace anygemm {
+#include <algorithm>
+#include <cmath>
 
-double predict(const Problem& problem, const DeviceCaps& caps, const GemmKernel& kernel,
-               u32 splits) {
+#include "plan/workload.h"
+
+namespace anygemm {
+namespace {
+
+/// The time for several resources that work side by side, but never overlap perfectly.
+double overlapped(std::initializer_list<double> times) {
+  double sum = 0;
+  for (const double time : times) sum += time * time * time;
+  return std::cbrt(sum);
+}
+
+}  // namespace
+
+double predict(const Problem& problem, const DeviceCaps& caps, const GemmKernel& kernel, u32 splits) {
+  const Workload work = workload_of(kernel);
   const Extent tile = kernel.tactic.group_tile();
-  const u64 groups =
-      ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * splits * problem.batch.count();
-  const double rate = kernel.tactic.route == Route::Matrix ? 2e6 : 2e5;
-  return 2.0 * (splits > 1 ? 2 : 1) +
-         ceil_div(groups, caps.cores) * tile.m * tile.n * (problem.k / splits) / rate;
+  const double threads = kernel.invocations();
+  const double groups = 1.0 * ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * splits * problem.batch.count();
+  const double steps = ceil_div(ceil_div(problem.k, splits), tile.k);
+  const double per_core = std::ceil(groups / caps.cores);
+  const double resident = std::clamp(std::floor(65536 / (work.registers * threads)), 1.0, per_core);
+  const double far = (std::min<u64>(tile.m, problem.m) * work.a_bytes + tile.n * work.b_bytes) * tile.k;
+  const double step = overlapped({resident * std::max(threads, 128 / resident) * work.products / 1380, resident * threads * work.instructions / 128,
+     resident * threads * work.near_bytes / 160, resident * far / 40, 500.0});
+  return (splits > 1 ? 4.5 : 2) + per_core / resident * (steps * step + 2000) / 1755;
 }
 
 }  // namespace anygemm

@@ -26,13 +26,13 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
     return concat("a workgroup may have only ", caps.max_invocations, " invocations");
   }
   if (tile.m * tile.n > kMaxSumsPerInvocation * kernel.worker_size ||
-      tile.k * tactic.prefetch > kMaxUnrolledDepth) {
+      tile.k > kMaxUnrolledDepth) {
     return "the tile is too large for registers";
   }
   if (!powers_of_two({tile.k, workers.k})) return "sizes along k are powers of two";
   if (tactic.route != Route::Matrix) {
     if (!powers_of_two({tile.m, tile.n, workers.m, workers.n})) return "sizes are powers of two";
-    if (tactic.prefetch != 1) return "only the matrix route has a choice of prefetch";
+    if (tactic.prefetch) return "only the matrix route has a choice of prefetch";
     if ((tactic.route == Route::Skinny) != (workers.k > 1)) {
       return "workers split K on the skinny route, and not on the tiled one";
     }

@@ -87,6 +87,9 @@ void add_variant(Plan& plan, const DeviceCaps& caps, u64 max_m, const Estimate& 
   Problem problem = plan.problem;
   Variant& variant = plan.variants.emplace_back(Variant{.max_m = max_m, .estimate = estimate});
   if (problem.empty()) return;
+  // Even a variant's largest call has fewer rows than the plan's, and may then be unaligned.
+  problem.m = max_m;
+  problem.min_m = plan.problem.min_m < plan.problem.m ? 0 : max_m;
   if (problem.k > 0) {
     const MatrixUnit unit = choose_unit(problem, caps, tactic.route).value();
     variant.gemm = intern(plan.kernels, gemm_kernel(problem, caps, unit, tactic));
@@ -96,7 +99,6 @@ void add_variant(Plan& plan, const DeviceCaps& caps, u64 max_m, const Estimate& 
                                                        problem.k > 0, problem.batch.rank > 0});
   }
   if (variant.gemm && variant.reduce) {
-    problem.m = max_m;
     variant.workspace_bytes = split_of(problem, tactic).bytes();
   }
 }

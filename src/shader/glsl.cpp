@@ -208,12 +208,12 @@ class Printer {
       case Action::For:
         // Kernels unroll what should be unrolled. A driver that adds to that runs out of registers.
         extensions_.insert("GL_EXT_control_flow_attributes");
-        return concat("[[dont_unroll]] for (uint ", operand(0), " = ", operand(1), "; ", operand(0),
+        return concat(knob("UNROLL",0) ? "" : "[[dont_unroll]] ", "for (uint ", operand(0), " = ", operand(1), "; ", operand(0),
                       " < ", nested(*s.operands[2], Op::Less), "; ", operand(0), " += ", operand(3),
                       ")");
       case Action::Break: return "break";
       case Action::Return: return "return";
-      case Action::Barrier: return "barrier()";
+case Action::Barrier: return "barrier()";
       default:
         return concat(s.action == Action::MatrixLoad ? "coopMatLoad(" : "coopMatStore(",
                       list(std::span(s.operands).first(4)), ", gl_CooperativeMatrixLayout",

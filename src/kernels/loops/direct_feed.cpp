@@ -1,3 +1,5 @@
+#include <map>
+
 #include "kernels/loops/feed.h"
 
 namespace anygemm {
@@ -6,95 +8,105 @@ using namespace shader;
 
 namespace {
 
-/// Each lane fetches patches of one run by one run. The patches that cover the worker's rows or
-/// columns make a slab, which fills one or more slices. Slabs wait in a ring of registers, and
-/// each is fetched anew as soon as it has been multiplied.
+/// Each lane fetches the patches that hold its elements, one run by one run in size.
 class DirectFeed final : public Feed {
  public:
   DirectFeed(const GemmKernel& kernel, const Tile& tile, const FeedLayout& layout,
              const FeedOrigin& origin)
       : layout_(layout),
         type_(kernel.unit.input),
-        elements_((layout.port == Port::A ? kernel.unit.a_lanes : kernel.unit.b_lanes)
-                      .value()
-                      .row.element.size()),
-        slabs_(kernel.tactic.tile.k / layout.depth.span()),
-        patches_(layout.worker_outer / layout.outer.span()),
-        ring_depth_(kernel.tactic.group_tile().k * kernel.tactic.prefetch),
-        operand_(open_operand(kernel, tile, layout.port, {layout.outer.run(), layout.depth.run()})),
-        lane_{let("lane_outer", (layout.port == Port::A ? tile.row : tile.column) + origin.outer +
-                                    layout.outer.run_start(lane_index())),
-              let("lane_k", origin.k + layout.depth.run_start(lane_index()))} {
-    for (u32 k = 0; k < ring_depth_; k += kernel.tactic.group_tile().k) {
-      for (u32 slab = 0; slab < slabs_; ++slab) {
-        for (u32 patch = 0; patch < patches_; ++patch) {
-          ring_.emplace_back("ring", operand_->fetch(corner(tile.k_begin + k, slab, patch)));
+        prefetch_(kernel.tactic.prefetch),
+        shape_{layout.outer.run(), layout.depth.run()},
+        operand_(open_operand(kernel, tile, layout.port, shape_)) {
+    const bool is_a = layout.port == Port::A;
+    const LaneMap& lanes = (is_a ? kernel.unit.a_lanes : kernel.unit.b_lanes).value();
+    outer_axis_ = is_a ? lanes.row : lanes.column;
+    depth_axis_ = is_a ? lanes.column : lanes.row;
+    const Value outer = let("lane_outer", (is_a ? tile.row : tile.column) + origin.outer +
+                                              layout.outer.lane_start(outer_axis_, lane_index()));
+    const Value k = let("lane_k", origin.k + layout.depth.lane_start(depth_axis_, lane_index()));
+
+    for (u32 slice = 0; slice < kernel.tactic.tile.k / kernel.unit.shape.k; ++slice) {
+      for (u32 matrix = 0; matrix < matrices(); ++matrix) {
+        for (u32 element = 0; element < outer_axis_.element.size(); ++element) {
+          const Key key = patch_of(index_of(matrix, slice, element));
+          if (is_a && key.second >= kernel.live_rows()) continue;
+          slots_.try_emplace(key, Slot{.corner = {outer + key.second, k + key.first}});
         }
       }
     }
   }
 
-  Values fragments(const Slice& slice) override {
-    const u32 in_slab = slice.index % layout_.depth.matrices();
-    if (in_slab == 0) decode_slab(slice);
+  void begin(const Value& k) override {
+    for (auto& [key, slot] : slots_) {
+      slot.corner.step = k;
+      slot.fetched = prefetch_ ? slot.ahead->snapshot() : operand_->fetch(slot.corner);
+      slot.decoded.reset();
+    }
+  }
+
+  void prepare(const Value& k) override {
+    if (!prefetch_) return;
+    for (auto& [key, slot] : slots_) {
+      carry(slot.ahead, "ahead", operand_->fetch({slot.corner.outer, slot.corner.k, k}));
+    }
+  }
+
+  Values fragments(u32 slice) override {
     Values fragments;
-    for (const Patch& patch : slab_) {
-      for (u32 i = 0; i < layout_.outer.matrices(); ++i) {
-        fragments.push_back(fill(patch, i, in_slab));
+    for (u32 matrix = 0; matrix < matrices(); ++matrix) {
+      const Var fragment("fragment", layout_.fragment);
+      for (u32 element = 0; element < outer_axis_.element.size(); ++element) {
+        fragment.set_element(element, value_at(index_of(matrix, slice, element)));
       }
+      fragments.emplace_back(fragment.expr());
     }
     return fragments;
   }
 
-  void release(const Slice& slice) override {
-    if ((slice.index + 1) % layout_.depth.matrices() != 0) return;
-    for (u32 patch = 0; patch < patches_; ++patch) {
-      waiting(slice, patch).set(operand_->fetch(corner(slice.k + ring_depth_, slab(slice), patch)));
-    }
-  }
-
  private:
-  u32 slab(const Slice& slice) const { return slice.index / layout_.depth.matrices(); }
+  using Key = std::pair<u32, u32>;  ///< Along k and the outer axis, from the lane's start.
 
-  const Registers& waiting(const Slice& slice, u32 patch) const {
-    return ring_[(slice.slot * slabs_ + slab(slice)) * patches_ + patch];
+  struct Slot {
+    Corner corner;
+    std::optional<Registers> ahead;
+    Values fetched;
+    std::optional<Patch> decoded;
+  };
+
+  u32 matrices() const { return layout_.worker_outer / layout_.fragment_outer; }
+
+  Key index_of(u32 matrix, u32 slice, u32 element) const {
+    return {layout_.depth.element_index(depth_axis_, slice, element),
+            layout_.outer.element_index(outer_axis_, matrix, element)};
   }
 
-  Corner corner(const Value& k, u32 slab, u32 patch) const {
-    return {lane_.outer + patch * layout_.outer.span(), lane_.k + slab * layout_.depth.span(), k};
+  Key patch_of(const Key& index) const {
+    return {index.first - index.first % shape_.depth, index.second - index.second % shape_.outer};
   }
 
-  void decode_slab(const Slice& slice) {
-    slab_.clear();
-    for (u32 patch = 0; patch < patches_; ++patch) {
-      const Corner at = corner(slice.k, slab(slice), patch);
-      slab_.push_back(
-          operand_->decode(waiting(slice, patch).get(), at, type_).with_lines_along_k());
-    }
-  }
-
-  Value fill(const Patch& patch, u32 outer_matrix, u32 depth_matrix) const {
+  Value value_at(const Key& index) {
     const u32 per = per_word(type_);
-    const Var fragment("fragment", layout_.fragment);
-    for (u32 element = 0; element < elements_; ++element) {
-      const Values& line = patch.lines[layout_.outer.index_in_run(outer_matrix, element)];
-      const u32 k = layout_.depth.index_in_run(depth_matrix, element);
-      fragment.set_element(element,
-                           bitcast({layout_.fragment.scalar, per}, line[k / per])[k % per]);
+    const u32 k = index.first % shape_.depth;
+    Value word = 0;
+    if (const auto found = slots_.find(patch_of(index)); found != slots_.end()) {
+      Slot& slot = found->second;
+      if (!slot.decoded) {
+        slot.decoded = operand_->decode(slot.fetched, slot.corner, type_).with_lines_along_k();
+      }
+      word = slot.decoded->lines[index.second % shape_.outer][k / per];
     }
-    return Value(fragment.expr());
+    return bitcast({layout_.fragment.scalar, per}, word)[k % per];
   }
 
   FeedLayout layout_;
   DType type_;
-  u32 elements_;  ///< In a lane's share of one matrix.
-  u32 slabs_;     ///< In a step.
-  u32 patches_;   ///< In a slab.
-  u32 ring_depth_;
+  bool prefetch_;
+  PatchShape shape_;
   std::unique_ptr<Operand> operand_;
-  Corner lane_;
-  std::vector<Registers> ring_;
-  std::vector<Patch> slab_;  ///< The one that is being multiplied, decoded.
+  LaneAxis outer_axis_;
+  LaneAxis depth_axis_;
+  std::map<Key, Slot> slots_;
 };
 
 }  // namespace

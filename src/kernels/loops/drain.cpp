@@ -22,7 +22,9 @@ u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
   u32 parts = strip.parts;
   for (; parts > 8 && parts % 4 == 0 && size_of(strip.type) == 4; parts /= 4) {
     const u32 quarter = parts / 4 * strip.part_size;
-    share_out(quarter, invocations, [&](const Value& index) {
+    const u32 size = strip.rows * strip.columns;
+    share_out(parts / 4 * size, invocations, [&](const Value& item) {
+      const Value index = let("at", item / size * strip.part_size + strip.address(item % size / strip.columns, item % strip.columns));
       const auto part = [&](u32 i) {
         return load_element(shared, strip.type, index + i * quarter);
       };
@@ -45,9 +47,10 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
   share_out(strip.rows * strip.columns / width, invocations, [&](const Value& index) {
     const Value row = let("row", index / run % strip.rows);
     const Value column = let("column", (index / (run * strip.rows) * run + index % run) * width);
+    const Value first = let("first", strip.address(row, column));
     Values sums;
     for (u32 i = 0; i < width; ++i) {
-      const Value at = let("at", strip.address(row, column + i));
+      const Value at = first + strip.address(0, i);
       Value sum = load_element(shared, strip.type, at);
       for (u32 part = 1; part < parts; ++part) {
         sum = sum + load_element(shared, strip.type, at + part * strip.part_size);

@@ -14,7 +14,7 @@ struct Strip {
   u32 columns = 4;
   u32 parts = 1;
   u32 part_size = 0;  ///< In elements.
-  /// The element that holds (row, column) in the first part.
+  /// The element that holds (row, column) in the first part. It is a sum over their bits.
   std::function<shader::Value(const shader::Value&, const shader::Value&)> address;
   /// The row of the tile that a row of the strip stands for.
   std::function<shader::Value(const shader::Value&)> tile_row;

@@ -21,17 +21,18 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
                     .outer = Interleave(size),
                     .depth = Interleave(unit.shape.k)};
 
+  // Enough multiplications must follow a barrier to cover the latency of shared memory.
+  const u32 kLeadProducts = knob("LEAD", 4);
+  layout.lead = layout.worker_outer / size;
+  if (is_a) layout.lead = std::min(layout.lead, ceil_div(kLeadProducts * unit.shape.n, tactic.tile.n));
+
   // A direct B takes whole cells, and A follows the order of k that this gives.
   if (tactic.staged != Staged::Both) {
     const LaneMap& b = unit.b_lanes.value();
     layout.depth = Interleave(b.row, kCell.depth);
     if (!is_a) layout.outer = Interleave(b.column, kCell.outer);
   }
-  if (is_a && !layout.staged) {
-    const LaneMap& a = unit.a_lanes.value();
-    layout.depth = Interleave(a.column, kCell.depth);
-    layout.outer = Interleave(a.row, 1);
-  }
+  if (is_a && !layout.staged) layout.depth = Interleave(unit.a_lanes.value().column, kCell.depth);
 
   if (layout.staged) {
     // Lines are padded by 16 bytes, which keeps matrix loads aligned and off each other's banks.

@@ -16,6 +16,7 @@ struct FeedLayout {
   u32 group_outer;
   Interleave outer;
   Interleave depth;
+  u32 lead = 1;         ///< A step's first matrices, which are loaded during the step before.
   u32 pitch = 0;        ///< Words from one line of a stage to the next.
   u32 stage_words = 0;  ///< The size of one of its two stages.
 };
@@ -28,25 +29,21 @@ struct FeedOrigin {
   shader::Value k;
 };
 
-/// A point in the unrolled body of the loop.
-struct Slice {
-  shader::Value k;  ///< Where the workgroup's step starts.
-  u32 slot;         ///< Which of the prefetched steps this is.
-  u32 index;        ///< Which matrix along k, within the worker's tile.
-};
-
+/// All that a step needs from memory is waited for at its start, and all that the next step needs
+/// is asked for after that. NVIDIA's compiler waits for every outstanding load whenever it waits
+/// for one from an earlier iteration, so a deeper or finer pipeline only stalls more often.
 class Feed {
  public:
   virtual ~Feed() = default;
 
-  /// The worker's matrices along m or n.
-  virtual shader::Values fragments(const Slice& slice) = 0;
-  /// The slice has been multiplied, so its registers are free.
-  virtual void release(const Slice& /*slice*/) {}
-  /// Before a barrier: the step at `k` must be ready after it.
-  virtual void publish(const shader::Value& /*k*/) {}
-  /// After that barrier.
+  /// Starts the step at `k`.
+  virtual void begin(const shader::Value& /*k*/) {}
+  /// Sees to it that the step at `k` can start after the next barrier.
+  virtual void prepare(const shader::Value& k) = 0;
+  /// Follows that barrier.
   virtual void turn() {}
+  /// The worker's matrices along m or n, for one matrix's depth of the current step.
+  virtual shader::Values fragments(u32 slice) = 0;
 };
 
 /// Through double-buffered shared memory, from word `start`. It works on any device.

@@ -23,12 +23,11 @@ Value move_bits(const Value& value, const std::vector<std::pair<int, int>>& move
 
 }  // namespace
 
-Interleave::Interleave(u32 size) : size_(size), position_bit_(log2_of(size)) {
+Interleave::Interleave(u32 size) : position_bit_(log2_of(size)) {
   std::iota(position_bit_.begin(), position_bit_.end(), 0);
 }
 
-Interleave::Interleave(const LaneAxis& axis, u32 run)
-    : axis_(axis), size_(1U << axis.lane_bit.size()) {
+Interleave::Interleave(const LaneAxis& axis, u32 run) {
   // From an index's low bits to its high ones: the element, the matrix, the lane.
   const u32 bits = axis.lane_bit.size();
   for (u32 bit = 0; bit < bits; ++bit) {
@@ -41,31 +40,30 @@ Interleave::Interleave(const LaneAxis& axis, u32 run)
   }
 }
 
-u32 Interleave::index_at(u32 position) const {
-  u32 index = 0;
-  for (u32 bit = 0; bit < position_bit_.size(); ++bit) {
-    index |= (position >> position_bit_[bit] & 1) << bit;
-  }
-  return index;
-}
-
-Value Interleave::run_start(const Value& lane) const {
+Value Interleave::lane_start(const LaneAxis& axis, const Value& lane) const {
   std::vector<std::pair<int, int>> moves;
-  for (u32 bit = log2_of(run_); bit < position_bit_.size(); ++bit) {
-    moves.emplace_back(axis_.lane_bit[position_bit_[bit]], bit);
+  for (u32 bit = 0; bit < axis.lane_bit.size(); ++bit) {
+    if (axis.lane_bit[bit] == LaneAxis::kFromElement) continue;
+    moves.emplace_back(axis.lane_bit[bit], log2_of(index_at(1U << bit)));
   }
   return move_bits(lane, moves);
 }
 
-u32 Interleave::index_in_run(u32 matrix, u32 element) const {
-  return index_at(matrix * size_ + axis_.element[element]);
+u32 Interleave::element_index(const LaneAxis& axis, u32 matrix, u32 element) const {
+  return index_at((matrix << axis.lane_bit.size()) + axis.element[element]);
 }
 
-Value Interleave::position(const Value& index) const {
-  if (std::ranges::is_sorted(position_bit_)) return index;
+Value Interleave::position(const Value& index) const { return permuted(index, true); }
+Value Interleave::index(const Value& position) const { return permuted(position, false); }
+
+Value Interleave::permuted(const Value& value, bool to_position) const {
+  if (std::ranges::is_sorted(position_bit_)) return value;
   std::vector<std::pair<int, int>> moves;
-  for (u32 bit = 0; bit < position_bit_.size(); ++bit) moves.emplace_back(bit, position_bit_[bit]);
-  return (index & ~(span() - 1)) + move_bits(index, moves);
+  for (u32 bit = 0; bit < position_bit_.size(); ++bit) {
+    auto& [from, to] = moves.emplace_back(bit, position_bit_[bit]);
+    if (!to_position) std::swap(from, to);
+  }
+  return (value & ~(span() - 1)) + move_bits(value, moves);
 }
 
 }  // namespace anygemm

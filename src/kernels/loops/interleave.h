@@ -19,24 +19,24 @@ class Interleave {
   Interleave(const LaneAxis& axis, u32 run);
 
   u32 run() const { return run_; }
-  /// The indices that all lanes' runs cover together, and the matrices that those fill.
+  /// The indices that all lanes' runs cover together.
   u32 span() const { return 1U << position_bit_.size(); }
-  u32 matrices() const { return span() / size_; }
-  /// The index that goes to a position within a span.
-  u32 index_at(u32 position) const;
 
-  /// Where this lane's run starts in a span.
-  shader::Value run_start(const shader::Value& lane) const;
-  /// Which index of its run a lane gives to an element of one of the span's matrices.
-  u32 index_in_run(u32 matrix, u32 element) const;
   /// Where an index goes, if the matrices are laid end to end.
   shader::Value position(const shader::Value& index) const;
+  /// The index that goes to a position.
+  shader::Value index(const shader::Value& position) const;
+  u32 index_at(u32 position) const { return index(position).known().value(); }
+
+  // The index of one of a lane's elements of one of the matrices is the sum of these two.
+  shader::Value lane_start(const LaneAxis& axis, const shader::Value& lane) const;
+  u32 element_index(const LaneAxis& axis, u32 matrix, u32 element) const;
 
   bool operator==(const Interleave& other) const { return position_bit_ == other.position_bit_; }
 
  private:
-  LaneAxis axis_;
-  u32 size_;
+  shader::Value permuted(const shader::Value& value, bool to_position) const;
+
   u32 run_ = 1;
   std::vector<u32> position_bit_;  ///< For each bit of an index within a span.
 };

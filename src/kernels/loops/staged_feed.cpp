@@ -24,14 +24,13 @@ class StagedFeed final : public Feed {
         own_(let("own", offset(origin.outer, origin.k))),
         parity_("parity", 1) {}
 
-  Values fragments(const Slice& slice) override {
-    if (slice.index > 0) return load(slice.index);
-    Values copies;
-    for (const Value& fragment : first_slice_->get()) copies.push_back(let("fragment", fragment));
-    return copies;
+  Values fragments(u32 slice) override {
+    Values fragments = slice == 0 ? leading_->snapshot() : Values{};
+    load(slice, layout_.worker_outer / layout_.fragment_outer, fragments);
+    return fragments;
   }
 
-  void publish(const Value& k) override {
+  void prepare(const Value& k) override {
     const Value stage = let("stage", (parity_ ^ 1) * layout_.stage_words + start_);
     stager_.advance(k, [&](const Corner& corner, const Patch& patch) {
       // Positions add: a corner and an offset within its patch have no bits in common.
@@ -53,14 +52,11 @@ class StagedFeed final : public Feed {
     });
   }
 
-  // The next step's first slice is loaded at once, so that it arrives during this step's last.
   void turn() override {
     parity_.set(parity_ ^ 1);
-    if (first_slice_) {
-      first_slice_->set(load(0));
-    } else {
-      first_slice_.emplace("first_slice", load(0));
-    }
+    Values fragments;
+    load(0, layout_.lead, fragments);
+    carry(leading_, "leading", fragments);
   }
 
  private:
@@ -68,15 +64,14 @@ class StagedFeed final : public Feed {
     return along_k_ ? outer * layout_.pitch + k / per_word_ : k * layout_.pitch + outer / per_word_;
   }
 
-  Values load(u32 slice) const {
+  /// Adds a slice's next matrices until there are `count`.
+  void load(u32 slice, u32 count, Values& fragments) const {
     const Major major = along_k_ == (layout_.port == Port::A) ? Major::Row : Major::Column;
     const Value first = let("first", parity_ * layout_.stage_words + own_);
-    Values fragments;
-    for (u32 outer = 0; outer < layout_.worker_outer; outer += layout_.fragment_outer) {
-      const Value at = first + (offset(outer, slice * slice_depth_) + start_);
+    for (u32 i = fragments.size(); i < count; ++i) {
+      const Value at = first + (offset(i * layout_.fragment_outer, slice * slice_depth_) + start_);
       fragments.push_back(shared_.load_matrix(layout_.fragment, at, layout_.pitch, major));
     }
-    return fragments;
   }
 
   FeedLayout layout_;
@@ -88,7 +83,7 @@ class StagedFeed final : public Feed {
   Stager stager_;
   Value own_;   ///< Where the worker's part starts in a stage.
   Var parity_;  ///< The stage that is being read.
-  std::optional<Registers> first_slice_;
+  std::optional<Registers> leading_;
 };
 
 }  // namespace

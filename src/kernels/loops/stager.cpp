@@ -12,7 +12,7 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
       step_(kernel.tactic.group_tile().k),
       first_outer_(port == Port::A ? tile.row : tile.column) {
   const Extent group = kernel.tactic.group_tile();
-  const u32 outer = port == Port::A ? group.m : group.n;
+  const u32 outer = port == Port::A ? round_up(kernel.live_rows(), 4) : group.n;
   const Grain grain = grain_of(operand_spec(kernel, port));
   const PatchShape patch{std::gcd(grain.patch.outer, outer),
                          std::min(std::max(grain.patch.depth, min_depth), step_)};
@@ -23,10 +23,19 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
   const u32 across = outer / patch.outer;
   const u32 count = across * (step_ / patch.depth);
   const u32 invocations = kernel.invocations();
+  const auto corner_of = [&](const Value& index) {
+    const bool one_run = count == run * across;
+    return Corner{
+        let("patch_outer", (one_run ? index / run : index / run % across) * patch.outer),
+        let("patch_k", ((one_run ? 0 : index / (run * across) * run) + index % run) * patch.depth)};
+  };
+  const Corner own = corner_of(invocation_index());
   for (u32 first = 0; first < count; first += invocations) {
     const Value index = invocation_index() + first;
-    const Corner corner{let("patch_outer", index / run % across * patch.outer),
-                        let("patch_k", (index / (run * across) * run + index % run) * patch.depth)};
+    // Where no carry is possible, all of an invocation's patches are at constant distances.
+    const Corner shift = corner_of(first);
+    const bool constant = std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
+    const Corner corner = constant ? Corner{own.outer + shift.outer, own.k + shift.k} : corner_of(index);
     shares_.push_back({corner, first + invocations <= count ? boolean(true) : index < count,
                        Registers("fetched", operand_->fetch(absolute(corner, tile.k_begin)))});
   }

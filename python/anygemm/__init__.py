@@ -1,0 +1,25 @@
+"""Matrix multiplication for any GPU.
+
+NumPy arrays in give a NumPy array out. `Tensor`s in give a `Tensor`, which stays on the GPU.
+"""
+
+from ._device import device_name, synchronize
+from ._native import version as __version__
+from ._operators import Explanation, addmm, bmm, explain, linear, matmul, mm
+from ._tensor import Tensor
+from ._weights import Weights
+
+__all__ = [
+    "Explanation",
+    "Tensor",
+    "Weights",
+    "__version__",
+    "addmm",
+    "bmm",
+    "device_name",
+    "explain",
+    "linear",
+    "matmul",
+    "mm",
+    "synchronize",
+]

@@ -1,0 +1,86 @@
+"""Arrays on the GPU."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _native
+from ._device import device
+from ._layout import DType, Layout, Shape, checked_dtype
+
+
+class Tensor:
+    """An array on the GPU. `Tensor(array)` copies one there, and `numpy()` copies it back."""
+
+    __slots__ = ("_buffer", "_layout")
+    _buffer: _native.Buffer
+    _layout: Layout
+
+    def __init__(self, array: ArrayLike) -> None:
+        source = as_tensor(array, "array")
+        self._buffer, self._layout = source._buffer, source._layout
+
+    @property
+    def shape(self) -> Shape:
+        return self._layout.shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._layout.shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self._layout.dtype
+
+    @property
+    def mT(self) -> "Tensor":
+        """A view with the last two axes swapped."""
+        return view(self._buffer, self._layout.transposed())
+
+    @property
+    def T(self) -> "Tensor":
+        """The transpose of a matrix, as a view."""
+        if self.ndim > 2:
+            raise ValueError(f"T is for matrices, and the shape is {self.shape}: use mT")
+        return self.mT
+
+    def numpy(self) -> NDArray[Any]:
+        """Waits for the calls that write this tensor, and copies it to the host."""
+        dtype, shape, strides = self._layout
+        data = np.empty(self._layout.nbytes, np.uint8)
+        self._buffer.read(data)
+        array = np.ndarray(shape, dtype, data, strides=[s * dtype.itemsize for s in strides])
+        return array.copy() if 0 in strides else array
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a tensor is on the GPU, so reading it makes a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __repr__(self) -> str:
+        return f"anygemm.Tensor(shape={self.shape}, dtype={self.dtype})"
+
+
+def view(buffer: _native.Buffer, layout: Layout) -> Tensor:
+    tensor = Tensor.__new__(Tensor)
+    tensor._buffer, tensor._layout = buffer, layout
+    return tensor
+
+
+def as_tensor(value: ArrayLike, name: str) -> Tensor:
+    """Uploads an array. Transposes and broadcast batches cost no copy on the host."""
+    if isinstance(value, Tensor):
+        return value
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a masked array, and its mask would be lost: use filled()")
+    array = np.asarray(value)
+    dtype = checked_dtype(array.dtype.newbyteorder("="), name)
+    if array.ndim > 1 and array.mT.flags.c_contiguous and not array.flags.c_contiguous:
+        return as_tensor(array.mT, name).mT
+
+    distinct = tuple(slice(None if stride else 1) for stride in array.strides[:-2])
+    stored = np.asarray(array[distinct], dtype, order="C")
+    buffer = _native.Buffer(device(), stored.nbytes)
+    buffer.write(stored.reshape(-1).view(np.uint8))
+    return view(buffer, Layout.dense(dtype, stored.shape).broadcast_to(array.shape, name))
