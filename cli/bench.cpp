@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "check/quantizing.h"
 #include "commands.h"
 #include "stopwatch.h"
 
@@ -19,12 +20,23 @@ struct Result {
   Timing timing;
 };
 
+void require_right(const std::string& failure) {
+  if (!failure.empty()) throw std::runtime_error("WRONG: " + failure);
+}
+
+Result measure_requant(const ag::Device& device, Stopwatch& stopwatch, const Row& row) {
+  check::QuantizingTrial trial(device, case_of(row).weights.value(), true, 1);
+  require_right(trial.run());
+  return {row, {}, stopwatch.time({&trial.job(), 1})};
+}
+
 Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row,
                const std::string& tactic) {
+  if (row.scheme == kRequant) return measure_requant(device, stopwatch, row);
   check::Trial trial(device, case_of(row));
   const ag::Plan plan(device, trial.gemm(tactic.empty() ? nullptr : tactic.c_str()));
   const check::Verdict verdict = trial.run(plan, kCheckedOutputs);
-  if (!verdict.failure.empty()) throw std::runtime_error("WRONG: " + verdict.failure);
+  require_right(verdict.failure);
   return {row, verdict, stopwatch.time(Rotation(trial).bind(plan))};
 }
 
@@ -81,12 +93,12 @@ int bench(const ag::Device& device, const std::vector<Row>& rows, const std::str
           const std::filesystem::path& json_path) {
   const ag_device_info info = device.info();
   fmt::println("{}, {}\n", info.name, info.driver);
-  fmt::println("{:<9}{:<9}{:>6}{:>7}{:>7}{:>11} {:>8} {:>7} {:>9}  tactic", "group", "scheme", "M",
+  fmt::println("{:<9}{:<12}{:>6}{:>7}{:>7}{:>11} {:>8} {:>7} {:>9}  tactic", "group", "scheme", "M",
                "N", "K", "us", "TFLOP/s", "vs peer", "rel error");
   Stopwatch stopwatch(device);
   std::vector<Result> results;
   for (const Row& row : rows) {
-    fmt::print("{:<8} {:<9}{:>6} {:>6} {:>6}", row.group, row.scheme, row.m, row.n, row.k);
+    fmt::print("{:<8} {:<12}{:>6} {:>6} {:>6}", row.group, row.scheme, row.m, row.n, row.k);
     std::fflush(stdout);
     try {
       print(results.emplace_back(measure(device, stopwatch, row, tactic)));

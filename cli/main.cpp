@@ -19,7 +19,7 @@ struct Settings {
   cli::Row row;
   std::string tactic;
   bool with_source = false;
-  uint64_t cases = 60;
+  uint64_t cases = 0;
   uint64_t seed = 1;
   std::filesystem::path suite;
   std::filesystem::path json;
@@ -57,9 +57,8 @@ int run(int argc, char** argv) {
   explain->add_flag("--source", settings.with_source, "Print the generated kernels too");
 
   CLI::App* verify = app.add_subcommand("verify", "Check every usable route on random problems");
-  verify->add_option("--cases", settings.cases, "Problems for each route")
-      ->check(CLI::Range(1, 1'000'000))
-      ->capture_default_str();
+  verify->add_option("--cases", settings.cases, "Problems of each kind on each route (66, or 11 on a software device)")
+      ->check(CLI::Range(1, 1'000'000));
   verify->add_option("--seed", settings.seed, "The first problem's seed")->capture_default_str();
 
   CLI::App* bench = app.add_subcommand("bench", "Check and time x W^T by GPU timestamps");

@@ -13,12 +13,6 @@ namespace {
 
 using Fields = std::map<std::string, std::string>;
 
-const std::map<std::string, ag_type>& float_schemes() {
-  static const std::map<std::string, ag_type> schemes{
-      {"f32", AG_F32}, {"f16", AG_F16}, {"bf16", AG_BF16}};
-  return schemes;
-}
-
 std::vector<std::string> split_cells(const std::string& line) {
   std::vector<std::string> cells = CLI::detail::split(line, '\t');
   for (std::string& cell : cells) cell = CLI::detail::trim_copy(cell, " \r\"");
@@ -71,21 +65,6 @@ std::vector<std::string> to_header(std::vector<std::string> cells) {
 }
 
 }  // namespace
-
-std::vector<std::string> scheme_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, type] : float_schemes()) names.push_back(name);
-  return names;
-}
-
-check::Case case_of(const Row& row) {
-  const auto scheme = float_schemes().find(row.scheme);
-  if (scheme == float_schemes().end()) {
-    throw std::runtime_error(fmt::format("unknown scheme '{}'; there are {}", row.scheme,
-                                         fmt::join(scheme_names(), ", ")));
-  }
-  return check::linear_case(scheme->second, row.m, row.n, row.k);
-}
 
 std::vector<Row> read_suite(const std::filesystem::path& path) {
   std::ifstream file(path);

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "check/case.h"
+#include "schemes.h"
 
 namespace cli {
 
@@ -16,8 +16,7 @@ struct Row {
   std::optional<double> peer_us;  ///< The best of the file's ggml_us and etvk_us.
 };
 
-std::vector<std::string> scheme_names();
-check::Case case_of(const Row& row);
+inline check::Case case_of(const Row& row) { return case_of(row.scheme, row.m, row.n, row.k); }
 
 /// Throws with the number of the line at fault.
 std::vector<Row> read_suite(const std::filesystem::path& path);

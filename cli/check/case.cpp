@@ -5,6 +5,11 @@
 
 namespace check {
 
+bool Case::has_exact_sums() const {
+  const ag_scheme scheme = weights ? weights->scheme : ag_scheme{AG_PLAIN};
+  return is_integer() && (scheme == AG_PLAIN || scheme == AG_Q8CSW || scheme == AG_QCS4W);
+}
+
 std::string Case::describe() const {
   const auto layout = [&](const char* name, const ag_matrix& matrix) {
     if (matrix.type == AG_NONE) return std::string();
@@ -12,16 +17,43 @@ std::string Case::describe() const {
                        std::span(matrix.batch_stride, gemm.batch_rank), matrix.row_stride,
                        matrix.column_stride);
   };
-  return fmt::format("{}{}x{}x{}{}{}{}{} alpha={} beta={} activation={} flags={}{} seed={}",
+  std::string quantization = gemm.backward != 0 ? " backward" : "";
+  if (weights && weights->scheme != AG_PLAIN) {
+    quantization += fmt::format(" {} group={}{}{}", ag_scheme_name(weights->scheme), weights->group_size,
+                                layout("scales", weights->scales), layout("zeros", weights->zero_points));
+  }
+  if (is_integer()) {
+    quantization += fmt::format(" quantize={} zeros={},{}", gemm.quantize, gemm.a_affine.zero_point, gemm.b_affine.zero_point);
+  }
+  return fmt::format("{}{}x{}x{}{}{}{}{} alpha={} beta={} activation={} flags={}{}{} seed={}",
                      batch(), gemm.m, gemm.n, gemm.k, layout("a", gemm.a),
                      weights ? layout("packed", weights->values) : layout("b", gemm.b),
                      layout("c", gemm.c), layout("out", gemm.out), gemm.alpha, gemm.beta,
-                     gemm.activation, gemm.flags, in_place ? " in-place" : "", seed);
+                     gemm.activation, gemm.flags, in_place ? " in-place" : "", quantization, seed);
 }
 
 Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
   return {.gemm = ag_gemm_dense(type, m, n, k),
           .weights = ag_weights_desc{.n = n, .k = k, .count = 1, .values = {type, 0, k, 1}}};
 }
+
+Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme, uint64_t group_size) {
+  Case result = linear_case(type, m, n, k);
+  result.weights->scheme = scheme;
+  result.weights->group_size = group_size;
+  if (has_scales(scheme)) result.weights->scales.type = type;
+  ag::describe(*result.weights);
+  return result;
+}
+
+Case backward_of(Case forward) {
+  ag_gemm& gemm = forward.gemm;
+  std::swap(gemm.n, gemm.k);
+  std::swap(gemm.a, gemm.out);
+  gemm.backward = 1;
+  return forward;
+}
+
+bool has_scales(ag_scheme scheme) { return scheme >= AG_Q4GSW && scheme <= AG_NBITS8; }
 
 }  // namespace check

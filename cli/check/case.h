@@ -9,10 +9,9 @@ namespace check {
 
 /// A product to run and check, with how its data is made.
 struct Case {
-  /// Its weights and tactic stay null: the fields below stand for them.
+  /// Its weights stay null: the field below stands for them.
   ag_gemm gemm{};
   std::optional<ag_weights_desc> weights;
-  std::string tactic;
   bool in_place = false;  ///< C is the output itself.
   uint64_t margin = 64;   ///< Poisoned bytes after each buffer's last element.
 
@@ -20,12 +19,25 @@ struct Case {
   Formula a;  ///< Where these are empty, the values are random. B is indexed [k, n].
   Formula b;
   Formula c;
+  Formula scales;  ///< Of quantised weights. With them, `b` gives the bytes of their values.
 
   std::vector<uint64_t> batch() const { return {gemm.batch, gemm.batch + gemm.batch_rank}; }
+  ag_type b_type() const { return weights ? weights->values.type : gemm.b.type; }
+  bool has_codes() const { return ag_type_size(b_type()) == 1; }
+  bool is_integer() const { return gemm.quantize != AG_QUANTIZE_NONE || ag_type_size(gemm.a.type) == 1; }
+  bool has_exact_sums() const;
   std::string describe() const;
 };
 
 /// x W^T with packed weights, all of one type and row-major.
 Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k);
+
+/// The same with dense quantised weights. Any scales have the type of x.
+Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme, uint64_t group_size = 0);
+
+/// Turns a linear case, with dense x and out, into its backward pass.
+Case backward_of(Case forward);
+
+bool has_scales(ag_scheme scheme);
 
 }  // namespace check

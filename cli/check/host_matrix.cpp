@@ -57,12 +57,9 @@ double HostMatrix::get(const Index& index) const {
   return decode(layout_.type, &bytes_[address(index)]);
 }
 
-std::vector<double> HostMatrix::line(Index first, bool along_row) const {
-  std::vector<double> values(along_row ? columns_ : rows_);
-  for (double& value : values) {
-    value = get(first);
-    ++(along_row ? first.column : first.row);
-  }
+std::vector<double> HostMatrix::row(Index first) const {
+  std::vector<double> values;
+  for (; first.column < columns_; ++first.column) values.push_back(get(first));
   return values;
 }
 
@@ -71,16 +68,20 @@ void HostMatrix::fill(const Formula& formula) {
       [&](const Index& index, uint64_t at) { encode(layout_.type, formula(index), &bytes_[at]); });
 }
 
-void HostMatrix::fill(Random& random) {
+void HostMatrix::set(const Index& index, double value) {
+  encode(layout_.type, value, &bytes_[address(index)]);
+}
+
+void HostMatrix::fill(Random& random, double size) {
   // Drawing from values that are already encoded keeps a large matrix quick to fill.
   constexpr uint64_t kPool = 4096;
-  const size_t size = ag_type_size(layout_.type);
-  std::vector<std::byte> pool(kPool * size);
+  const size_t width = ag_type_size(layout_.type);
+  std::vector<std::byte> pool(kPool * width);
   for (uint64_t i = 0; i < kPool; ++i) {
-    encode(layout_.type, size == 1 ? static_cast<double>(i % 256) : random.term(), &pool[i * size]);
+    encode(layout_.type, width == 1 ? static_cast<double>(i % 256) : size * random.term(), &pool[i * width]);
   }
   for_each([&](const Index&, uint64_t at) {
-    std::memcpy(&bytes_[at], &pool[random.next() % kPool * size], size);
+    std::memcpy(&bytes_[at], &pool[random.next() % kPool * width], width);
   });
 }
 

@@ -37,11 +37,12 @@ class HostMatrix {
   /// The index of the element that comes at `position` in row-major order.
   Index index_at(uint64_t position) const;
   double get(const Index& index) const;
-  /// The elements of one row, or of one column.
-  std::vector<double> line(Index first, bool along_row) const;
+  std::vector<double> row(Index first) const;
 
+  void set(const Index& index, double value);
   void fill(const Formula& formula);
-  void fill(Random& random);
+  /// Floats are from half of `size` to all of it, with either sign. Bytes are anything.
+  void fill(Random& random, double size = 1);
   /// Whether every byte outside the elements is still 0xFF.
   bool surroundings_intact() const;
 

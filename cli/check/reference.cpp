@@ -1,5 +1,6 @@
 #include "check/reference.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -19,35 +20,87 @@ double activate(ag_activation activation, double x) {
   }
 }
 
-/// The error of a dot product, relative to the size of its partial sums.
+/// The error of adding up K terms, relative to the size of the partial sums.
 ///
-/// Each of K additions errs by up to an ulp of its partial sum, since Vulkan allows truncation.
-/// With terms of random sign, those errors add up as a random walk, and 2 sqrt(K) ulps is beyond
-/// six standard deviations. Matrix units truncate towards zero once an instruction, which drifts
-/// by up to K / 16 ulps. Operands rounded to f16 put two ulps on each term, which walk likewise.
-double relative_error(const ag_gemm& gemm, ag_type b_type) {
-  const auto k = static_cast<double>(gemm.k);
-  const ag_type sum_type = (gemm.flags & AG_ALLOW_F16_SUMS) != 0 ? AG_F16 : AG_F32;
-  const bool narrowed =
-      (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0 && (gemm.a.type == AG_F32 || b_type == AG_F32);
-  return ulp(sum_type) * (2 * std::sqrt(k) + k / 16) + (narrowed ? 4 * ulp(AG_F16) : 0);
+/// Each addition errs by up to an ulp of its partial sum, since Vulkan allows truncation. With
+/// terms of random sign, those errors add up as a random walk, and 2 sqrt(K) ulps is beyond six
+/// standard deviations. Matrix units truncate towards zero once an instruction, which drifts by up
+/// to K / 16 ulps.
+double summing_error(const Case& spec) {
+  if (spec.has_exact_sums()) return 0;
+  const auto k = static_cast<double>(spec.gemm.k);
+  const bool f16_sums = (spec.gemm.flags & AG_ALLOW_F16_SUMS) != 0 && !spec.has_codes();
+  return ulp(f16_sums ? AG_F16 : AG_F32) * (2 * std::sqrt(k) + k / 16);
+}
+
+/// The error from rounding operands, relative to the root of the terms' summed squares. One
+/// rounding has a standard deviation of under 0.3 ulps, and there are at most four to a term.
+double rounding_error(const Case& spec, ag_route route) {
+  const ag_gemm& gemm = spec.gemm;
+  if (spec.has_exact_sums()) return 0;
+  if (spec.has_codes()) {
+    if (route != AG_ROUTE_MATRIX) return 4 * ulp(AG_F32);
+    return gemm.a.type == AG_BF16 && !spec.is_integer() ? 2 * ulp(AG_BF16) : 4 * ulp(AG_F16);
+  }
+  const bool has_f32 = gemm.a.type == AG_F32 || spec.b_type() == AG_F32;
+  return has_f32 && (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0 ? 4 * ulp(AG_F16) : 0;
+}
+
+float saturated(float code) { return std::clamp(code, -128.0F, 127.0F); }
+
+/// A byte must be the nearest code, or its neighbour where the error could carry it over a tie.
+Expected as_byte(const ag_gemm& gemm, double value, double error) {
+  const double lowest = gemm.out.type == AG_I8 ? -128 : 0;
+  const auto code = [&](double y) {
+    return std::clamp(std::nearbyint(y / gemm.out_affine.scale) + gemm.out_affine.zero_point, lowest, lowest + 255);
+  };
+  error += 2 * ulp(AG_F32) * std::abs(value);
+  return {code(value), code(value + error) - code(value - error)};
 }
 
 }  // namespace
 
-Expected expect(const ag_gemm& gemm, ag_type b_type, std::span<const double> a,
-                std::span<const double> b, double c) {
+ag_affine fit_row(std::span<const double> row) {
+  float low = 0;
+  float high = 0;
+  for (const double x : row) {
+    low = std::min(low, static_cast<float>(x));
+    high = std::max(high, static_cast<float>(x));
+  }
+  const float step = (high - low) / 255;
+  if (step == 0) return {0.1F, 127};
+  return {std::max(step, 6.1e-5F), static_cast<int32_t>(saturated(std::nearbyint(-128 - low / step)))};
+}
+
+Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affine& affine) {
+  const auto zero = static_cast<float>(affine.zero_point);
+  Line line;
+  for (double x : row) {
+    if (gemm.quantize != AG_QUANTIZE_NONE) {
+      x = saturated(std::nearbyint(static_cast<float>(x) * (1 / affine.scale)) + zero);
+    }
+    line.push_back({(x - zero) * affine.scale, (std::abs(x) + std::abs(zero)) * affine.scale});
+  }
+  return line;
+}
+
+Expected expect(const Case& spec, ag_route route, const Line& a, const Line& b, double c) {
+  const ag_gemm& gemm = spec.gemm;
   double sum = 0;
   double squares = 0;
   for (size_t k = 0; k < a.size(); ++k) {
-    sum += a[k] * b[k];
-    squares += a[k] * b[k] * a[k] * b[k];
+    sum += a[k].value * b[k].value;
+    squares += std::pow(a[k].size * b[k].size, 2);
   }
+  if (gemm.out.type == AG_I32) return {sum, 0};
+
   const double product = gemm.alpha * sum;
   const double addend = gemm.beta == 0 ? 0 : gemm.beta * c;
-  const double partial_sums = std::abs(product) + std::abs(gemm.alpha) * std::sqrt(squares);
-  double error = relative_error(gemm, b_type) * partial_sums +
-                 2 * ulp(AG_F32) * (std::abs(product) + std::abs(addend));
+  const double spread = std::abs(gemm.alpha) * std::sqrt(squares);
+  const double factors = spec.has_codes() ? 6 : 2;  // Each scale costs a rounding.
+  double error = summing_error(spec) * (std::abs(product) + spread) +
+                 rounding_error(spec, route) * spread +
+                 factors * ulp(AG_F32) * (std::abs(product) + std::abs(addend));
 
   if (gemm.activation != AG_IDENTITY) {
     constexpr double kSteepestSlope = 1.13;
@@ -55,8 +108,10 @@ Expected expect(const ag_gemm& gemm, ag_type b_type, std::span<const double> a,
     error = kSteepestSlope * error + kShaderUlps * ulp(AG_F32) * std::abs(product + addend);
   }
   const double value = activate(gemm.activation, product + addend);
-  return {value,
-          error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
+  if (ag_type_size(gemm.out.type) == 1) return as_byte(gemm, value, error);
+  // The reference's own error counts too, for sums that cancel to nothing.
+  error += 0x1p-48 * spread;
+  return {value, error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
 }
 
 }  // namespace check

@@ -1,20 +1,25 @@
 // The float64 reference, and how far a right answer may lie from it.
 #pragma once
 
-#include <span>
-
-#include "anygemm/anygemm.h"
+#include "check/case.h"
+#include "check/host_weights.h"
 
 namespace check {
+
+using Line = std::vector<Number>;
 
 struct Expected {
   double value = 0;
   double tolerance = 0;
 };
 
-/// One output element, from its row of A, its column of B and its element of C. `b_type` is what
-/// B is stored as.
-Expected expect(const ag_gemm& gemm, ag_type b_type, std::span<const double> a,
-                std::span<const double> b, double c);
+/// The scale and zero point that AG_QUANTIZE_PER_ROW finds, by ExecuTorch's formula.
+ag_affine fit_row(std::span<const double> row);
+
+/// What a row of A stands for, once any quantising is done.
+Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affine& affine);
+
+/// One output element, from its row of A, its column of B and its element of C.
+Expected expect(const Case& spec, ag_route route, const Line& a, const Line& b, double c);
 
 }  // namespace check

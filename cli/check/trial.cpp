@@ -5,34 +5,11 @@
 #include <cmath>
 #include <map>
 
-#include "check/reference.h"
-
 namespace check {
 namespace {
 
-HostMatrix filled(HostMatrix matrix, const Formula& formula, Random& random) {
-  if (formula) {
-    matrix.fill(formula);
-  } else {
-    matrix.fill(random);
-  }
-  return matrix;
-}
-
-HostMatrix make_b(const Case& spec, Random& random) {
-  const ag_gemm& gemm = spec.gemm;
-  if (!spec.weights)
-    return filled({gemm.b, gemm.k, gemm.n, spec.batch(), spec.margin}, spec.b, random);
-  const Formula transposed = [&](const Index& i) { return spec.b({i.batch, i.column, i.row}); };
-  return filled({spec.weights->values, gemm.n, gemm.k, {spec.weights->count}, spec.margin},
-                spec.b ? transposed : nullptr, random);
-}
-
-HostMatrix make_c(const Case& spec, Random& random) {
-  const ag_gemm& gemm = spec.gemm;
-  if (gemm.c.type == AG_NONE) return {};
-  const HostMatrix poisoned(gemm.c, gemm.m, gemm.n, spec.batch(), spec.margin);
-  return gemm.beta == 0 ? poisoned : filled(poisoned, spec.c, random);
+ag_matrix if_given(const ag_gemm& gemm, const ag_matrix& per_row) {
+  return gemm.quantize == AG_QUANTIZE_GIVEN_ROWS ? per_row : ag_matrix{};
 }
 
 }  // namespace
@@ -41,18 +18,37 @@ Trial::Trial(const ag::Device& device, Case spec)
     : device_(device),
       case_(std::move(spec)),
       random_(case_.seed),
-      a_(filled({case_.gemm.a, case_.gemm.m, case_.gemm.k, case_.batch(), case_.margin}, case_.a,
-                random_)),
-      b_(make_b(case_, random_)),
-      c_(make_c(case_, random_)),
-      blank_(case_.in_place ? c_
-                            : HostMatrix(case_.gemm.out, case_.gemm.m, case_.gemm.n, case_.batch(),
-                                         case_.margin)),
-      a_buffer_(ag::Buffer::from(device, a_.bytes())),
-      b_buffer_(ag::Buffer::from(device, b_.bytes())),
-      c_buffer_(ag::Buffer::from(device, c_.bytes())),
-      out_buffer_(device, blank_.bytes().size()) {
-  if (case_.weights) weights_ = pack();
+      a_(input(case_.gemm.a, case_.gemm.m, case_.gemm.k, case_.a)),
+      b_(input(case_.weights ? ag_matrix{} : case_.gemm.b, case_.gemm.k, case_.gemm.n, case_.b)),
+      c_(input(case_.gemm.c, case_.gemm.m, case_.gemm.n, case_.gemm.beta != 0 ? case_.c : [](const Index&) { return NAN; })),
+      a_scales_(input(if_given(case_.gemm, case_.gemm.a_scales), case_.gemm.m, 1,
+                      [&](const Index&) { return std::abs(random_.term()) / 64; })),
+      a_zero_points_(input(if_given(case_.gemm, case_.gemm.a_zero_points), case_.gemm.m, 1,
+                           [&](const Index&) { return std::round(100 * random_.term()); })),
+      out_(device, case_.in_place ? c_.host : blank(case_.gemm.out, case_.gemm.m, case_.gemm.n)) {
+  if (!case_.weights) return;
+  HostWeights& source = source_.emplace(*case_.weights, case_.margin, random_);
+  if (case_.b) source.values.fill([&](const Index& i) { return case_.b({i.batch, i.column, i.row}); });
+  if (case_.scales) source.scales.fill(case_.scales);
+  for (const HostMatrix* tensor : {&source.values, &source.scales, &source.zero_points}) {
+    source_buffers_.push_back(ag::Buffer::from(device, tensor->bytes()));
+  }
+  weights_ = pack();
+}
+
+HostMatrix Trial::blank(const ag_matrix& layout, uint64_t rows, uint64_t columns) const {
+  if (layout.type == AG_NONE) return {};
+  return {layout, rows, columns, case_.batch(), case_.margin};
+}
+
+Trial::Input Trial::input(const ag_matrix& layout, uint64_t rows, uint64_t columns, const Formula& formula) {
+  HostMatrix matrix = blank(layout, rows, columns);
+  if (formula) {
+    matrix.fill(formula);
+  } else if (matrix.size() > 0) {
+    matrix.fill(random_);
+  }
+  return {device_, std::move(matrix)};
 }
 
 ag_gemm Trial::gemm(const char* tactic) const {
@@ -62,23 +58,27 @@ ag_gemm Trial::gemm(const char* tactic) const {
   return gemm;
 }
 
-ag::Weights Trial::pack() const { return {device_, case_.weights.value(), {b_buffer_.slice()}}; }
+ag::Weights Trial::pack() const {
+  return {device_, case_.weights.value(), {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()}};
+}
 
 ag::Job Trial::bind(const ag::Plan& plan, const ag::Weights* weights) const {
   return plan.bind({.m = case_.gemm.m,
-                    .a = a_buffer_.slice(),
-                    .b = b_buffer_.slice(),
-                    .c = (case_.in_place ? out_buffer_ : c_buffer_).slice(),
-                    .out = out_buffer_.slice(),
-                    .weights = weights != nullptr ? weights->get() : gemm().weights});
+                    .a = a_.buffer.slice(),
+                    .b = b_.buffer.slice(),
+                    .c = (case_.in_place ? out_ : c_).buffer.slice(),
+                    .out = out_.buffer.slice(),
+                    .weights = weights != nullptr ? weights->get() : gemm().weights,
+                    .a_scales = a_scales_.buffer.slice(),
+                    .a_zero_points = a_zero_points_.buffer.slice()});
 }
 
 Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
-  out_buffer_.write(blank_.bytes());
+  out_.buffer.write(out_.host.bytes());
   bind(plan).run();
-  result_ = blank_;
-  result_.bytes() = out_buffer_.read<std::byte>(blank_.bytes().size());
-  Verdict verdict = judge(result_, samples);
+  result_ = out_.host;
+  result_.bytes() = out_.buffer.read<std::byte>(result_.bytes().size());
+  Verdict verdict = judge(result_, plan.info().tactic.route, samples);
   verdict.tactic = plan.info().tactic;
   if (!verdict.failure.empty()) {
     verdict.failure += fmt::format(", with {} on {}", verdict.tactic.name, case_.describe());
@@ -86,20 +86,41 @@ Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
   return verdict;
 }
 
-Verdict Trial::run() {
-  return run(ag::Plan(device_, gemm(case_.tactic.empty() ? nullptr : case_.tactic.c_str())));
+Verdict Trial::run() { return run(ag::Plan(device_, gemm())); }
+
+Line Trial::a_row(const Index& index) const {
+  const Index first{index.batch, index.row, 0};
+  const std::vector<double> row = a_.host.row(first);
+  ag_affine affine = case_.gemm.a_affine;
+  if (case_.gemm.quantize == AG_QUANTIZE_PER_ROW) affine = fit_row(row);
+  if (case_.gemm.quantize == AG_QUANTIZE_GIVEN_ROWS) {
+    affine = {static_cast<float>(a_scales_.host.get(first)), static_cast<int32_t>(a_zero_points_.host.get(first))};
+  }
+  return meaning_of(case_.gemm, row, affine);
 }
 
-std::vector<double> Trial::b_column(const Index& index) const {
-  if (!case_.weights) return b_.line({index.batch, 0, index.column}, false);
-  return b_.line({batch_offset(case_.batch(), case_.gemm.b, index.batch), index.column, 0}, true);
+Line Trial::b_column(const Index& index) const {
+  const ag_gemm& gemm = case_.gemm;
+  const uint64_t matrix = batch_offset(case_.batch(), gemm.b, index.batch);
+  Line line;
+  for (uint64_t k = 0; k < gemm.k; ++k) {
+    Number number;
+    if (source_) {
+      number = source_->at(gemm.backward != 0 ? Index{matrix, k, index.column} : Index{matrix, index.column, k});
+    } else {
+      number.value = b_.host.get({index.batch, k, index.column});
+      number.size = std::abs(number.value);
+    }
+    line.push_back({(number.value - gemm.b_affine.zero_point) * gemm.b_affine.scale, number.size * gemm.b_affine.scale});
+  }
+  return line;
 }
 
-Verdict Trial::judge(const HostMatrix& output, std::optional<uint64_t> samples) const {
+Verdict Trial::judge(const HostMatrix& output, ag_route route, std::optional<uint64_t> samples) const {
   const uint64_t count = std::min(output.size(), samples.value_or(output.size()));
   Random random(case_.seed);
-  std::map<std::pair<uint64_t, uint64_t>, std::vector<double>> rows;
-  std::map<std::pair<uint64_t, uint64_t>, std::vector<double>> columns;
+  std::map<std::pair<uint64_t, uint64_t>, Line> rows;
+  std::map<std::pair<uint64_t, uint64_t>, Line> columns;
   double errors = 0;
   double sizes = 0;
   for (uint64_t i = 0; i < count; ++i) {
@@ -107,13 +128,13 @@ Verdict Trial::judge(const HostMatrix& output, std::optional<uint64_t> samples) 
     const bool sampled = count < output.size() && i > 0;
     const Index at =
         output.index_at(sampled ? random.next() % output.size() : output.size() - 1 - i);
-    std::vector<double>& a = rows[{at.batch, at.row}];
-    std::vector<double>& b = columns[{at.batch, at.column}];
-    if (a.empty()) a = a_.line({at.batch, at.row, 0}, true);
+    Line& a = rows[{at.batch, at.row}];
+    Line& b = columns[{at.batch, at.column}];
+    if (a.empty()) a = a_row(at);
     if (b.empty()) b = b_column(at);
 
     const Expected expected =
-        expect(case_.gemm, b_.layout().type, a, b, c_.size() > 0 ? c_.get(at) : 0);
+        expect(case_, route, a, b, c_.host.size() > 0 ? c_.host.get(at) : 0);
     const double error = std::abs(output.get(at) - expected.value);
     if (!(error <= expected.tolerance)) {
       return {fmt::format("out[{}][{}, {}] is {}, not {} +- {:.2g}", at.batch, at.row, at.column,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/case.h"
+#include "check/reference.h"
 
 namespace check {
 
@@ -24,29 +24,41 @@ class Trial {
 
   /// Poisons the output, runs the plan, and compares all elements, or `samples` of them.
   Verdict run(const ag::Plan& plan, std::optional<uint64_t> samples = std::nullopt);
-  /// The same, with the tactic that the case names or else the planner's choice.
+  /// The same, with the planner's choice.
   Verdict run();
 
   /// The output as the last run left it.
   const HostMatrix& output() const { return result_; }
   /// Compares any output with the reference.
-  Verdict judge(const HostMatrix& output, std::optional<uint64_t> samples = std::nullopt) const;
+  Verdict judge(const HostMatrix& output, ag_route route, std::optional<uint64_t> samples = std::nullopt) const;
 
  private:
-  std::vector<double> b_column(const Index& index) const;
+  /// A matrix on the host and on the device.
+  struct Input {
+    Input(const ag::Device& device, HostMatrix matrix)
+        : host(std::move(matrix)), buffer(ag::Buffer::from(device, host.bytes())) {}
+
+    HostMatrix host;
+    ag::Buffer buffer;
+  };
+
+  HostMatrix blank(const ag_matrix& layout, uint64_t rows, uint64_t columns) const;
+  Input input(const ag_matrix& layout, uint64_t rows, uint64_t columns, const Formula& formula);
+  Line a_row(const Index& index) const;
+  Line b_column(const Index& index) const;
 
   const ag::Device& device_;
   Case case_;
   Random random_;
-  HostMatrix a_;
-  HostMatrix b_;  ///< For packed weights, their source.
-  HostMatrix c_;
-  HostMatrix blank_;  ///< The output before a run.
+  Input a_;
+  Input b_;
+  Input c_;
+  Input a_scales_;
+  Input a_zero_points_;
+  Input out_;  ///< As it is before a run.
   HostMatrix result_;
-  ag::Buffer a_buffer_;
-  ag::Buffer b_buffer_;
-  ag::Buffer c_buffer_;
-  ag::Buffer out_buffer_;
+  std::optional<HostWeights> source_;
+  std::vector<ag::Buffer> source_buffers_;
   std::optional<ag::Weights> weights_;
 };
 

@@ -153,16 +153,53 @@ typedef struct ag_matrix {
 
 /* ---- Packed weights ---- */
 
-/* `count` constant matrices W[n, k], as the caller holds them. */
+/* How a caller holds constant weights W[n, k]. docs/formats.md has the bytes of each. */
+typedef uint32_t ag_scheme;
+enum {
+  AG_PLAIN, /* Floats, or i8 or u8 with no scales. */
+  AG_Q4GSW, /* ExecuTorch's. */
+  AG_Q8CSW,
+  AG_QCS4W,
+  AG_NBITS4, /* ONNX Runtime's MatMulNBits. */
+  AG_NBITS8,
+  AG_Q4_0, /* GGUF's. */
+  AG_Q8_0,
+  AG_Q4_K,
+  AG_Q5_K,
+  AG_Q6_K,
+  AG_MXFP4
+};
+
+AG_API const char* ag_scheme_name(ag_scheme scheme);
+AG_API ag_status ag_scheme_from_name(const char* name, ag_scheme* scheme);
+
+/* `count` matrices of weights. Each tensor is a matrix of the shape that the scheme gives it, with
+ * a row stride or a column stride of 1, and has type AG_NONE if there is no such tensor. */
 typedef struct ag_weights_desc {
   uint64_t n, k;
-  uint64_t count;   /* 0 means 1. They lie values.batch_stride[0] apart. */
-  ag_matrix values; /* [n, k]. For a [k, n] source: row_stride 1 and column_stride n. */
+  uint64_t count;   /* 0 means 1. They lie each tensor's batch_stride[0] apart. */
+  ag_matrix values; /* Plain: [n, k]. For a [k, n] source: row_stride 1 and column_stride n. */
+  ag_scheme scheme;
+  uint64_t group_size; /* For q4gsw and MatMulNBits. */
+  ag_matrix scales;
+  ag_matrix zero_points;
 } ag_weights_desc;
 
 typedef struct ag_weights_sources {
-  ag_slice values;
+  ag_slice values, scales, zero_points;
 } ag_weights_sources;
+
+typedef struct ag_shape {
+  uint64_t rows, columns;
+} ag_shape;
+
+typedef struct ag_weights_shapes {
+  ag_shape values, scales, zero_points;
+} ag_weights_shapes;
+
+/* Given the sizes, the scheme and the types of scales and zero points, fills in the rest of `desc`
+ * for dense tensors. `shapes` may be NULL. */
+AG_API ag_status ag_weights_describe(ag_weights_desc* desc, ag_weights_shapes* shapes);
 
 /* Makes weights in the library's own layout. With `job` NULL, it packs them on the library's own
  * device. Otherwise it gives a job that must run before the weights are used. After that, the
@@ -170,9 +207,23 @@ typedef struct ag_weights_sources {
 AG_API ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
                                    const ag_weights_sources* sources, ag_weights** weights,
                                    ag_job** job);
+/* Packs new values of the same sizes and format in their place, so plans and jobs stay valid. */
+AG_API ag_status ag_weights_update(ag_weights* weights, const ag_weights_desc* desc,
+                                   const ag_weights_sources* sources, ag_job** job);
 AG_API void ag_weights_destroy(ag_weights* weights);
 /* The device memory that they take. */
 AG_API uint64_t ag_weights_size(const ag_weights* weights);
+
+typedef struct ag_quantize_args {
+  ag_matrix floats; /* [n, k]. */
+  ag_slice source;  /* Holds them. */
+  ag_weights_desc desc; /* Of what to write: q4gsw or q8csw. */
+  ag_slice values, scales;
+  uint32_t keep_scales; /* If 1, the scales are read and not written: this is q4gsw_requant. */
+} ag_quantize_args;
+
+/* Rounds floats to a scheme's own tensors. `job` is as for ag_weights_create. */
+AG_API ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** job);
 
 /* ---- Plans ---- */
 
@@ -183,6 +234,21 @@ enum { AG_IDENTITY, AG_RELU, AG_GELU, AG_GELU_TANH, AG_SILU };
 enum {
   AG_ALLOW_F16_OPERANDS = 1, /* f32 operands may be rounded to f16, to reach the matrix units. */
   AG_ALLOW_F16_SUMS = 2      /* Products of f16 may be summed in f16. */
+};
+
+/* A byte q stands for scale * (q - zero_point). */
+typedef struct ag_affine {
+  float scale;
+  int32_t zero_point;
+} ag_affine;
+
+/* Whether a float a is first rounded to i8, and with which scale and zero point. */
+typedef uint32_t ag_quantize_mode;
+enum {
+  AG_QUANTIZE_NONE,
+  AG_QUANTIZE_FIXED,     /* With a_affine. */
+  AG_QUANTIZE_PER_ROW,   /* With those that fit each row's range, found on the GPU. */
+  AG_QUANTIZE_GIVEN_ROWS /* With a_scales and a_zero_points. */
 };
 
 /* out = activation(alpha * a b + beta * c), for each matrix of a batch. Start from
@@ -203,6 +269,14 @@ typedef struct ag_gemm {
   ag_activation activation;
   uint32_t flags;
 
+  uint32_t backward; /* If 1, b is the weights' W itself, not its transpose. */
+
+  /* If a is i8 or u8, or is quantised, then b must be integers or quantised weights. out may then
+   * be a float, i8 or u8, or i32 for the exact sums. */
+  ag_quantize_mode quantize;
+  ag_affine a_affine, b_affine, out_affine;
+  ag_matrix a_scales, a_zero_points; /* [m, 1]. */
+
   ag_route route;     /* Forces a route: failing to use it is an error. */
   const char* tactic; /* Forces one of ag_gemm_tactics' names, or NULL. */
 } ag_gemm;
@@ -211,6 +285,10 @@ typedef struct ag_gemm {
 AG_API ag_gemm ag_gemm_dense(ag_type type, uint64_t m, uint64_t n, uint64_t k);
 /* out = x W^T, with x and out row-major and of one type. */
 AG_API ag_gemm ag_gemm_linear(ag_type type, uint64_t m, const ag_weights* weights);
+
+/* The gradients of that: dx = dy W, and dW[n, k] = dy^T x with dy as a and x as b. */
+AG_API ag_gemm ag_gemm_backward(ag_type type, uint64_t m, const ag_weights* weights);
+AG_API ag_gemm ag_gemm_weight_gradient(ag_type type, uint64_t m, uint64_t n, uint64_t k);
 
 enum { AG_MAX_TACTIC_NAME = 64 };
 
@@ -245,6 +323,7 @@ typedef struct ag_args {
   ag_slice a, b, c, out;
   const ag_weights* weights; /* In place of b. */
   ag_slice workspace;        /* If one is needed and none is given, the job allocates its own. */
+  ag_slice a_scales, a_zero_points;
 } ag_args;
 
 AG_API ag_status ag_plan_bind(const ag_plan* plan, const ag_args* args, ag_job** job);

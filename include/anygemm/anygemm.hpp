@@ -136,6 +136,13 @@ class Weights : public detail::Handle<ag_weights, ag_weights_destroy> {
     return {std::move(weights), Job(job)};
   }
 
+  void update(const ag_weights_desc& desc, const ag_weights_sources& sources) const {
+    check(ag_weights_update(get(), &desc, &sources, nullptr));
+  }
+  Job update_job(const ag_weights_desc& desc, const ag_weights_sources& sources) const {
+    return Job(detail::result_of<ag_job*>(ag_weights_update, get(), &desc, &sources));
+  }
+
   uint64_t size() const { return ag_weights_size(get()); }
 
  private:
@@ -146,6 +153,15 @@ class Weights : public detail::Handle<ag_weights, ag_weights_destroy> {
     return weights;
   }
 };
+
+/// Fills in `desc` for dense tensors, and gives their shapes.
+inline ag_weights_shapes describe(ag_weights_desc& desc) {
+  return detail::result_of<ag_weights_shapes>(ag_weights_describe, &desc);
+}
+
+inline Job quantize_job(const Device& device, const ag_quantize_args& args) {
+  return Job(detail::result_of<ag_job*>(ag_quantize, device.get(), &args));
+}
 
 class Plan : public detail::Handle<ag_plan, ag_plan_destroy> {
  public:

@@ -2,6 +2,7 @@
 #include "api/arguments.h"
 #include "api/convert.h"
 #include "api/explain.h"
+#include "kernels/weights/layout.h"
 #include "plan/lowering.h"
 
 using namespace anygemm;
@@ -35,6 +36,10 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
     arguments.add(Arg::B, "b", args.b, problem.sized_b());
   }
   if (problem.c) arguments.add(Arg::C, "c", args.c, problem.sized(*problem.c));
+  if (problem.rows) {
+    arguments.add(Arg::Scales, "a_scales", args.a_scales, problem.sized_rows(problem.rows->scales));
+    arguments.add(Arg::Zeros, "a_zero_points", args.a_zero_points, problem.sized_rows(problem.rows->zeros));
+  }
   arguments.add(Arg::Out, "out", args.out, problem.sized(problem.out));
 
   // Only a plan for one size is ever reshaped, so a smaller m means the same in both problems.
@@ -62,7 +67,10 @@ ag_gemm ag_gemm_dense(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
           .b = {type, 0, n, 1},
           .out = {type, 0, n, 1},
           .alpha = 1,
-          .beta = 1};
+          .beta = 1,
+ .a_affine = {1, 0},
+ .b_affine = {1, 0},
+ .out_affine = {1, 0}};
 }
 
 ag_gemm ag_gemm_linear(ag_type type, uint64_t m, const ag_weights* weights) {
@@ -70,6 +78,20 @@ ag_gemm ag_gemm_linear(ag_type type, uint64_t m, const ag_weights* weights) {
   ag_gemm gemm = ag_gemm_dense(type, m, format.n, format.k);
   gemm.b = {};
   gemm.weights = weights;
+  return gemm;
+}
+
+ag_gemm ag_gemm_backward(ag_type type, uint64_t m, const ag_weights* weights) {
+  ag_gemm gemm = ag_gemm_linear(type, m, weights);
+  std::swap(gemm.n, gemm.k);
+  std::swap(gemm.a, gemm.out);
+  gemm.backward = 1;
+  return gemm;
+}
+
+ag_gemm ag_gemm_weight_gradient(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
+  ag_gemm gemm = ag_gemm_dense(type, n, k, m);
+  gemm.a = {type, 0, 1, n};
   return gemm;
 }
 

@@ -1,45 +1,107 @@
-// The C ABI: packed weights.
+// The C ABI: packed weights, and quantising.
 #include <algorithm>
+#include <cctype>
 
 #include "api/arguments.h"
 #include "api/convert.h"
-#include "plan/classify.h"
-#include "plan/lowering.h"
+#include "api/source.h"
+#include "kernels/weights/layout.h"
 
 using namespace anygemm;
+
+namespace {
+
+/// Runs a pass on the library's own device, or hands it over as a job.
+void deliver(const DevicePtr& device, const Pass& pass, const Arguments& arguments, ag_job** job) {
+  const CommandsPtr commands =
+      device->backend().bind(pass.dispatches, device->pipelines(pass.kernels), arguments.buffers());
+  if (job != nullptr) {
+    hand_over({device, commands}, job, "job");
+  } else {
+    device->queue().run(commands);
+  }
+}
+
+Arguments arguments_of(const DevicePtr& device, const Source& source, const ag_weights_sources* slices) {
+  Arguments arguments(device);
+  for (size_t i = 0; i < kTensors.size(); ++i) {
+    if (!source.tensors[i]) continue;
+    arguments.add(kTensorArgs[i], kTensorNames[i], deref(slices, "sources").*kTensorSlices[i], *source.tensors[i]);
+  }
+  return arguments;
+}
+
+void pack(const ag_weights& weights, const Source& source, Arguments arguments, ag_job** job) {
+  const DevicePtr& device = weights.storage.device;
+  arguments.add_bytes(Arg::Out, "weights", {&weights.storage}, packed_bytes(weights.format));
+  deliver(device, plan_packing(source, *device->caps(), arguments.offsets()), arguments, job);
+}
+
+bool same_letters(std::string_view a, std::string_view b) {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+}  // namespace
+
+const char* ag_scheme_name(ag_scheme scheme) {
+  return scheme < kSchemes.size() ? kSchemes[scheme]->name : "none";
+}
+
+ag_status ag_scheme_from_name(const char* name, ag_scheme* scheme) {
+  return guard([&] {
+    const std::string_view wanted = &deref(name, "name");
+    std::string known;
+    for (ag_scheme i = 0; i < kSchemes.size(); ++i) {
+      if (same_letters(wanted, kSchemes[i]->name)) {
+        deref(scheme, "scheme") = i;
+        return;
+      }
+      known += concat(i == 0 ? "" : ", ", kSchemes[i]->name);
+    }
+    fail(Status::InvalidArgument, "unknown scheme '", wanted, "'; there are ", known);
+  });
+}
+
+ag_status ag_weights_describe(ag_weights_desc* desc, ag_weights_shapes* shapes) {
+  return guard([&] {
+    const Shapes found = shapes_of(deref(desc, "desc"));
+    desc->values.type = static_cast<ag_type>(to_source_spec(*desc).values.type);
+    std::array<ag_shape, kTensors.size()> results{};
+    for (size_t i = 0; i < kTensors.size(); ++i) {
+      const auto [rows, columns] = found[i].value_or(Shape{});
+      ag_matrix& layout = desc->*kTensorLayouts[i];
+      layout = {layout.type, 0, columns, 1, {rows * columns}};
+      results[i] = {rows, columns};
+    }
+    if (shapes != nullptr) *shapes = {results[0], results[1], results[2]};
+  });
+}
 
 ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
                             const ag_weights_sources* sources, ag_weights** weights, ag_job** job) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
-    const ag_weights_desc& given = deref(desc, "desc");
-    const SizedView values{
-        to_view(given.values, "values"), given.n, given.k, {1, {std::max<u64>(given.count, 1)}}};
-    require(is_float(values.view.type), "values has type ", name_of(values.view.type),
-            "; expected f32, f16 or bf16");
-    require(std::max({given.n, given.k, given.count}) <= kMaxElements, "the weights (",
-            values.describe(), ") have a size over ", kMaxElements);
-    validate_operand("values", values);
-    const WeightFormat format{values.view.type, static_cast<u32>(given.n),
-                              static_cast<u32>(given.k), static_cast<u32>(values.batch.count())};
-
-    Arguments arguments(owner);
-    arguments.add(Arg::B, "values", deref(sources, "sources").values, values);
-    auto result = std::make_unique<ag_weights>(
-        ag_weights{{owner, owner->backend().allocate(packed_bytes(format))}, format});
-    arguments.add_bytes(Arg::Out, "weights", {&result->storage}, packed_bytes(format));
-    const PipelinePtr pipeline = owner->pipeline(PackKernel{classify_operand(values)});
-    const CommandsPtr commands =
-        owner->backend().bind(lower_packing(values, format, *owner->caps(), arguments.offsets()),
-                              {&pipeline, 1}, arguments.buffers());
-
     ag_weights*& home = deref(weights, "weights");
-    if (job != nullptr) {
-      hand_over({owner, commands}, job, "job");
-    } else {
-      owner->queue().run(commands);
-    }
+    const Source source = to_source(deref(desc, "desc"));
+    const Arguments arguments = arguments_of(owner, source, sources);
+    auto result = std::make_unique<ag_weights>(
+        ag_weights{{owner, owner->backend().allocate(packed_bytes(source.format))}, source.format});
+    pack(*result, source, arguments, job);
     home = result.release();
+  });
+}
+
+ag_status ag_weights_update(ag_weights* weights, const ag_weights_desc* desc,
+                            const ag_weights_sources* sources, ag_job** job) {
+  return guard([&] {
+    const ag_weights& target = deref(weights, "weights");
+    const Source source = to_source(deref(desc, "desc"));
+    if (source.format != target.format) {
+      fail(Status::InvalidArgument, "the weights are ", describe(target.format), ", and desc is for ",
+           describe(source.format));
+    }
+    pack(target, source, arguments_of(target.storage.device, source, sources), job);
   });
 }
 
@@ -47,4 +109,27 @@ void ag_weights_destroy(ag_weights* weights) { delete weights; }
 
 uint64_t ag_weights_size(const ag_weights* weights) {
   return weights != nullptr ? weights->storage.buffer->size() : 0;
+}
+
+ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** job) {
+  return guard([&] {
+    const DevicePtr& owner = deref(device, "device").device;
+    const ag_weights_desc& desc = deref(args, "args").desc;
+    const Source target = to_source(desc);
+    require(desc.scheme == AG_Q4GSW || desc.scheme == AG_Q8CSW, "the scheme is ",
+            ag_scheme_name(desc.scheme), ", and only q4gsw and q8csw can be quantised to");
+    const SizedView floats{to_view(args->floats, "floats"), desc.n, desc.k, target.tensors[0]->batch};
+    const bool keep_scales = args->keep_scales != 0;
+    validate_float("floats", floats.view.type);
+    validate_operand("floats", floats);
+    validate_output("values", *target.tensors[0]);
+    if (!keep_scales) validate_output("scales", *target.tensors[1]);
+
+    Arguments arguments(owner);
+    arguments.add(Arg::A, "source", args->source, floats);
+    arguments.add(Arg::Out, "values", args->values, *target.tensors[0]);
+    arguments.add(keep_scales ? Arg::Scales : Arg::Workspace, "scales", args->scales, *target.tensors[1]);
+    arguments.check_overlaps();
+    deliver(owner, plan_quantizing(floats, target, keep_scales, *owner->caps(), arguments.offsets()), arguments, job);
+  });
 }

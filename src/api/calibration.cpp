@@ -36,10 +36,12 @@ class Calibrator {
   /// The unit with the lane maps that prove right, or nothing if the unit itself is wrong.
   std::optional<MatrixUnit> checked(MatrixUnit unit) const {
     adopt_lane_maps(unit, probe(unit), caps_.subgroup_size);
+    if (!unit.sum_lanes) unit.b_lanes.reset();  // Reordered columns could not be put back.
     if (multiplies(unit, Staged::None)) return unit;
     unit.a_lanes.reset();
     if (multiplies(unit, Staged::A)) return unit;
     unit.b_lanes.reset();
+    unit.sum_lanes.reset();
     if (multiplies(unit, Staged::Both)) return unit;
     return std::nullopt;
   }
@@ -94,7 +96,7 @@ class Calibrator {
     caps.matrix_units = {unit};
     const Extent tile = smallest_matrix_tile(unit, staged);
     const Tactic tactic{Route::Matrix, tile, {}, staged};
-    if (!objection_to(gemm_kernel(problem, caps, unit, tactic), caps).empty()) return false;
+    if (!objection_to(gemm_kernel({problem}, caps, unit, tactic), caps).empty()) return false;
 
     const Plan plan = make_plan(problem, caps, {.tactic = tactic});
     const std::vector<u32> result =
@@ -124,7 +126,6 @@ void calibrate(Device& device, Queue& queue) {
   // Nearly all of the time goes to the driver's compiler, so the units are checked side by side.
   std::vector<std::future<std::optional<MatrixUnit>>> checks;
   for (const MatrixUnit& unit : std::exchange(caps.matrix_units, {})) {
-    if (!is_float(unit.input)) continue;
     checks.push_back(std::async(std::launch::async, &Calibrator::checked, &calibrator, unit));
   }
   for (auto& check : checks) {

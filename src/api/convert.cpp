@@ -11,6 +11,7 @@ static_assert(static_cast<ag_type>(DType::I32) == AG_I32);
 static_assert(static_cast<ag_route>(Route::Skinny) == AG_ROUTE_SKINNY);
 static_assert(static_cast<ag_activation>(Activation::Silu) == AG_SILU);
 static_assert(static_cast<ag_device_kind>(DeviceKind::Software) == AG_SOFTWARE_DEVICE);
+static_assert(static_cast<ag_quantize_mode>(Quantize::GivenRows) == AG_QUANTIZE_GIVEN_ROWS);
 static_assert(kMaxBatchRank == AG_MAX_BATCH_RANK);
 
 namespace {
@@ -39,6 +40,7 @@ Problem to_problem(const ag_gemm& gemm) {
           ", which is not an ag_activation");
   require(gemm.flags <= (AG_ALLOW_F16_OPERANDS | AG_ALLOW_F16_SUMS), "flags is ", gemm.flags,
           ", which has unknown bits");
+  require(gemm.quantize <= AG_QUANTIZE_GIVEN_ROWS, "quantize is ", gemm.quantize, ", which is not an ag_quantize_mode");
   Problem problem{.m = gemm.m,
                   .n = gemm.n,
                   .k = gemm.k,
@@ -48,12 +50,20 @@ Problem to_problem(const ag_gemm& gemm) {
                   .b = gemm.weights != nullptr
                            ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
                            : to_view(gemm.b, "b"),
-                  .out = to_view(gemm.out, "out"),
+                  .backward = gemm.backward != 0,
+.out = to_view(gemm.out, "out"),
                   .alpha = gemm.alpha,
                   .beta = gemm.beta,
                   .activation = static_cast<Activation>(gemm.activation),
                   .allow_f16_operands = (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0,
-                  .allow_f16_sums = (gemm.flags & AG_ALLOW_F16_SUMS) != 0};
+                  .allow_f16_sums = (gemm.flags & AG_ALLOW_F16_SUMS) != 0,
+ .quantize = static_cast<Quantize>(gemm.quantize),
+ .a_affine = {gemm.a_affine.scale, gemm.a_affine.zero_point},
+ .b_affine = {gemm.b_affine.scale, gemm.b_affine.zero_point},
+ .out_affine = {gemm.out_affine.scale, gemm.out_affine.zero_point}};
+  if (gemm.quantize == AG_QUANTIZE_GIVEN_ROWS) {
+    problem.rows = {to_view(gemm.a_scales, "a_scales"), to_view(gemm.a_zero_points, "a_zero_points")};
+  }
   if (gemm.weights != nullptr) problem.weights = gemm.weights->format;
   if (gemm.c.type != AG_NONE && gemm.beta != 0) problem.c = to_view(gemm.c, "c");
   validate(problem);

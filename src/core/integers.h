@@ -15,7 +15,7 @@ using u64 = std::uint64_t;
 
 template <class T, class U>
 constexpr T ceil_div(T value, U divisor) {
-  return (value + divisor - 1) / divisor;
+  return (value + (divisor - 1)) / divisor;
 }
 
 template <class T, class U>

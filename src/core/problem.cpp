@@ -1,5 +1,8 @@
 #include "core/problem.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/error.h"
 
 namespace anygemm {
@@ -16,19 +19,93 @@ void validate_span(const char* name, const SizedView& sized) {
   }
 }
 
-void validate_float(const char* name, DType type) {
-  require(is_float(type), name, " has type ", name_of(type), "; expected f32, f16 or bf16");
-}
-
 void validate_weights(const Problem& problem, const WeightFormat& weights) {
-  require(problem.n == weights.n && problem.k == weights.k, "the weights have n=", weights.n,
-          " and k=", weights.k, ", but the product has n=", problem.n, " and k=", problem.k);
+  const u32 n = problem.backward ? weights.k : weights.n;
+  const u32 k = problem.backward ? weights.n : weights.k;
+  require(problem.n == n && problem.k == k, "the weights need n=", n, " and k=", k, ", but the product has n=", problem.n, " and k=", problem.k);
   const u64 used = SizedView{problem.b, 1, 1, problem.batch}.span();
   require(used <= weights.count, "b.batch_stride reaches ", used,
           " matrices, but the weights hold ", weights.count);
 }
 
+bool has_scaled_weights(const Problem& problem) {
+  return problem.weights && problem.weights->quantization && problem.weights->quantization->scaled;
+}
+
+/// Returns how far a byte can lie from the zero point.
+u64 validate_affine(const char* name, const Affine& affine, DType type) {
+  const int lowest = lowest_of(type);
+  require(std::isnormal(affine.scale) && std::isnormal(1 / affine.scale) && affine.scale > 0, name,
+          ".scale is ", std::to_string(affine.scale), "; expected a positive, finite number");
+  require(affine.zero >= lowest && affine.zero <= lowest + 255, name, ".zero_point is ", affine.zero,
+          ", outside the range of ", name_of(type));
+  return std::max(affine.zero - lowest, lowest + 255 - affine.zero);
+}
+
+void validate_bytes(const char* name, DType type) {
+  require(is_byte(type), name, " has type ", name_of(type), ", and a product of integers needs i8 or u8");
+}
+
+void validate_integer_output(const Problem& problem) {
+  if (is_byte(problem.out.type)) validate_affine("out_affine", problem.out_affine, problem.out.type);
+  if (problem.out.type != DType::I32) return;
+  const bool bare = problem.alpha == 1 && !problem.c && problem.activation == Activation::None &&
+                    problem.a_affine.scale == 1 && problem.b_affine.scale == 1;
+  require(bare && problem.quantize == Quantize::None && !has_scaled_weights(problem),
+          "an i32 out holds the bare sums of two integer operands, with no scale, alpha, c or "
+          "activation; ask for a float type instead");
+}
+
+void validate_integers(const Problem& problem) {
+  const bool quantizes = problem.quantize != Quantize::None;
+  if (quantizes) {
+    validate_float("a, which is to be quantised,", problem.a.type);
+  } else {
+    validate_bytes("a", problem.a.type);
+  }
+  validate_bytes(problem.weights ? "the weights' source" : "b", problem.b_type());
+  require(!problem.backward, "the backward pass takes a float a, and does not quantise it");
+  require(!has_scaled_weights(problem) || problem.b_affine.zero == 0,
+          "b_affine.zero_point is ", problem.b_affine.zero, ", but these weights have their own");
+  if (problem.rows) {
+    validate_float("a_scales", problem.rows->scales.type);
+    validate_span("a_scales", problem.sized_rows(problem.rows->scales));
+    validate_span("a_zero_points", problem.sized_rows(problem.rows->zeros));
+  }
+  validate_integer_output(problem);
+
+  const u64 a_reach = problem.quantize >= Quantize::PerRow ? 255 : validate_affine("a_affine", problem.a_affine, quantizes ? DType::I8 : problem.a.type);
+  const u64 b_reach = validate_affine("b_affine", problem.b_affine, problem.b_type());
+  const u64 deepest = kMaxElements / (a_reach * b_reach);
+  const u64 depth = problem.has_exact_sums() ? problem.k : problem.weights->group();
+  require(depth <= deepest, problem.has_exact_sums() ? "k is " : "the group size is ", depth,
+          ", and with these zero points int32 sums can overflow past ", deepest);
+}
+
+void validate_floats(const Problem& problem) {
+  for (const Affine& affine : {problem.a_affine, problem.b_affine}) {
+    require(affine.zero == 0 && (affine.scale == 1 || affine.scale == 0),
+            "a scale or zero point is set, but a is neither bytes nor to be quantised");
+  }
+  if (!has_scaled_weights(problem)) {
+    require(is_float(problem.b_type()), "a has type ", name_of(problem.a.type), " and b has type ",
+            name_of(problem.b_type()), "; convert one, or have a quantised");
+  }
+  validate_float("out", problem.out.type);
+}
+
 }  // namespace
+
+void validate_float(const char* name, DType type) {
+  require(is_float(type), name, " has type ", name_of(type), "; expected f32, f16 or bf16");
+}
+
+void validate_output(const char* name, const SizedView& output) {
+  validate_span(name, output);
+  if (output.overlaps_itself()) {
+    fail(Status::InvalidArgument, name, " (", output.describe(), ") has elements that share an address");
+  }
+}
 
 void validate_operand(const char* name, const SizedView& operand) {
   validate_span(name, operand);
@@ -45,24 +122,23 @@ void validate(const Problem& problem) {
   validate_size("the batch size", problem.batch.count());
   require(problem.min_m <= problem.m, "min_m is ", problem.min_m, ", more than m, ", problem.m);
 
-  validate_float("a", problem.a.type);
+  require(problem.weights || !problem.backward, "backward is set, and there are no weights");
+  if (problem.is_integer()) {
+    validate_integers(problem);
+  } else {
+    validate_floats(problem);
+  }
   validate_operand("a", problem.sized_a());
   if (problem.weights) {
     validate_weights(problem, *problem.weights);
   } else {
-    validate_float("b", problem.b.type);
     validate_operand("b", problem.sized_b());
   }
   if (problem.c) {
     validate_float("c", problem.c->type);
     validate_span("c", problem.sized(*problem.c));
   }
-  const SizedView out = problem.sized(problem.out);
-  validate_float("out", problem.out.type);
-  validate_span("out", out);
-  if (out.overlaps_itself()) {
-    fail(Status::InvalidArgument, "out (", out.describe(), ") has elements that share an address");
-  }
+  validate_output("out", problem.sized(problem.out));
 }
 
 }  // namespace anygemm

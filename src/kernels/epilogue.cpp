@@ -1,6 +1,7 @@
 #include "kernels/epilogue.h"
 
 #include "kernels/activation.h"
+#include "kernels/rounding.h"
 
 namespace anygemm {
 
@@ -9,6 +10,7 @@ using namespace shader;
 Epilogue::Epilogue(const EpilogueSpec& spec, const Tile& tile)
     : spec_(spec),
       tile_(tile),
+ dequantizer_(spec.dequantize, tile),
       out_(spec.out, Port::Out,
            tile.origin(Port::Out) + (spec.partial ? tile.split * param(Param::SplitStride) : 0),
            spec.storage16) {
@@ -26,14 +28,22 @@ void Epilogue::store(const Value& row, const Value& column, const Values& sums) 
 
 Values Epilogue::finish(const Value& row, const Value& column, Values sums) const {
   if (spec_.partial) return sums;
-  for (Value& sum : sums) sum = param(Param::Alpha) * sum;
+  dequantizer_.centre(row, column, sums);
+  if (spec_.out.type == DType::I32) return sums;
+  const Values factors = dequantizer_.factors(row, column, sums.size());
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] = factors[i] * cast(kF32, sums[i]);
   for (u32 i = 0; c_ && i < sums.size();) {
     for (const Value& c : c_->load(row, column + i)) {
       sums[i] = fma(param(Param::Beta), c, sums[i]);
       ++i;
     }
   }
-  for (Value& sum : sums) sum = activate(spec_.activation, let("y", sum));
+  for (Value& sum : sums) {
+    sum = activate(spec_.activation, let("y", sum));
+    if (!is_float(spec_.out.type)) {
+      sum = to_byte(spec_.out.type, sum * param(Param::InverseScale), param(Param::OutZero));
+    }
+  }
   return sums;
 }
 

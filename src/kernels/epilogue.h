@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/dequantizer.h"
 #include "kernels/result.h"
-#include "kernels/schedule.h"
 
 namespace anygemm {
 
@@ -25,6 +25,7 @@ class Epilogue {
 
   EpilogueSpec spec_;
   Tile tile_;
+  Dequantizer dequantizer_;
   ResultMatrix out_;
   std::optional<ResultMatrix> c_;
 };

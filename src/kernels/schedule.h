@@ -12,6 +12,8 @@ struct Sizes {
   shader::Value k;
 };
 
+inline Sizes live_sizes() { return {.n = param(Param::N), .k = param(Param::K)}; }
+
 struct Tile {
   Sizes sizes;
   shader::Value row;

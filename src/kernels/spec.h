@@ -20,7 +20,14 @@ struct StridedSpec {
   auto operator<=>(const StridedSpec&) const = default;
 };
 
-using OperandSpec = std::variant<StridedSpec, WeightFormat>;
+struct PackedSpec {
+  WeightFormat format;    ///< Without sizes, if it is a live operand's copy.
+  bool backward = false;  ///< Whether B is W itself, not its transpose.
+
+  auto operator<=>(const PackedSpec&) const = default;
+};
+
+using OperandSpec = std::variant<StridedSpec, PackedSpec>;
 
 /// How the epilogue reaches a matrix of the output's shape.
 enum class Access {
@@ -40,7 +47,17 @@ struct ResultSpec {
   auto operator<=>(const ResultSpec&) const = default;
 };
 
+struct DequantizeSpec {
+  std::optional<WeightFormat> weights;  ///< B, without sizes, if it has terms for each column.
+  std::optional<DType> rows;            ///< A's type, if it is a copy with terms after each row.
+  bool a_zero = false;                  ///< Whether the sums still include a zero point.
+  bool b_zero = false;
+
+  auto operator<=>(const DequantizeSpec&) const = default;
+};
+
 struct EpilogueSpec {
+  DequantizeSpec dequantize;
   ResultSpec out;
   std::optional<ResultSpec> c;
   Activation activation = Activation::None;
@@ -51,7 +68,7 @@ struct EpilogueSpec {
 };
 
 struct GemmKernel {
-  Tactic tactic;  ///< Its `splits` stays 1: their number is a parameter.
+  Tactic tactic;  ///< Without its splits and copies, which are the planner's business.
   StridedSpec a;
   OperandSpec b;
   /// The types that are multiplied and summed. The rest of it counts on the matrix route only.
@@ -61,10 +78,18 @@ struct GemmKernel {
   bool batched = false;
   u32 max_rows = 0;  ///< A bound on M, if one tile covers it. Rows past it cost no loads.
   bool whole_steps = false;  ///< Whether K is a multiple of the workgroup's step.
+  bool integer_dot = false;
   bool a_by_address = false;
   bool b_by_address = false;
   std::string knobs = anygemm::knobs; // KNOB
 
+  /// The k after which integer sums must be scaled, or 0 if they never are.
+  u32 scale_group() const {
+    const auto* packed = std::get_if<PackedSpec>(&b);
+    return packed != nullptr && unit.input == DType::I8 ? packed->format.group() : 0;
+  }
+  /// Of the sums that reach the epilogue.
+  DType sum_type() const { return unit.input == DType::I8 && scale_group() == 0 ? DType::I32 : DType::F32; }
   u32 live_rows() const { return max_rows > 0 ? max_rows : tactic.group_tile().m; }
   u32 invocations() const { return tactic.workers.volume() * worker_size; }
   auto operator<=>(const GemmKernel&) const = default;
@@ -75,18 +100,83 @@ struct ReduceKernel {
   static constexpr Extent kTile{4, 128, 1};
 
   EpilogueSpec epilogue;
+  DType sums = DType::F32;
   bool has_sums = true;  ///< False when K is 0.
   bool batched = false;
 
   auto operator<=>(const ReduceKernel&) const = default;
 };
 
-struct PackKernel {
+/// Copies A into the workspace, as rows padded with zeros to whole blocks. If it quantises, 16
+/// bytes follow each row: its scale, its zero point, and the sum of its codes less that.
+struct RowsKernel {
+  static constexpr u32 kRun = 16;  ///< Elements that an invocation takes at once.
+
+  StridedSpec source;
+  DType type = DType::I8;  ///< Codes that are stored as floats have the zero point taken out.
+  Quantize quantize = Quantize::None;
+  DType scales = DType::F32;  ///< Of those that the caller gives.
+  DType zeros = DType::I8;
+  bool for_nibbles = false;  ///< Orders k as 4-bit weights are decoded into bytes.
+  u32 team = 1;              ///< Invocations that share a row.
+  u32 invocations = 1;
+  bool batched = false;
+
+  bool quantizes() const { return quantize != Quantize::None || !is_float(source.type); }
+  Extent tile() const { return {invocations / team}; }
+  auto operator<=>(const RowsKernel&) const = default;
+};
+
+struct PackFloatsKernel {
   static constexpr Extent kTile{1, 32, 128};
 
   StridedSpec source;
 
-  auto operator<=>(const PackKernel&) const = default;
+  auto operator<=>(const PackFloatsKernel&) const = default;
+};
+
+/// Weights as the caller holds them.
+struct SourceSpec {
+  u32 scheme = 0;  ///< An index into kSchemes.
+  StridedSpec values;
+  u32 group = 0;
+  std::optional<DType> scales;
+  std::optional<DType> zeros;
+
+  auto operator<=>(const SourceSpec&) const = default;
+};
+
+struct PackCodesKernel {
+  static constexpr Extent kTile{1, 32, 1};
+
+  SourceSpec source;
+  u32 invocations = 128;
+
+  auto operator<=>(const PackCodesKernel&) const = default;
+};
+
+/// Finds the smallest scales at which no float is clipped.
+struct ScalesKernel {
+  static constexpr u32 kInvocations = 128;
+
+  DType floats = DType::F32;
+  DType scales = DType::F32;
+  u32 bits = 4;
+  u32 team = 1;  ///< Invocations that share a group.
+
+  Extent tile() const { return {1, kInvocations / team}; }
+  auto operator<=>(const ScalesKernel&) const = default;
+};
+
+/// Rounds floats to codes, given their scales.
+struct CodesKernel {
+  DType floats = DType::F32;
+  DType scales = DType::F32;
+  u32 bits = 4;
+  ResultSpec codes;
+
+  Extent tile() const { return {1, 64 * codes.width()}; }
+  auto operator<=>(const CodesKernel&) const = default;
 };
 
 /// Reports which lane holds which element of each of a unit's three matrices.
@@ -97,6 +187,6 @@ struct ProbeKernel {
   auto operator<=>(const ProbeKernel&) const = default;
 };
 
-using KernelSpec = std::variant<GemmKernel, ReduceKernel, PackKernel, ProbeKernel>;
+using KernelSpec = std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel, PackCodesKernel, ScalesKernel, CodesKernel, ProbeKernel>;
 
 }  // namespace anygemm

@@ -9,11 +9,12 @@ namespace {
 /// Rounds to nearest, ties to even, into the low half of a word.
 Value to_bf16(const Value& value) {
   const Value bits = let("bits", bitcast(kU32, value));
-  const Value is_nan = 0x7F800000 < (bits & 0x7FFFFFFF);
-  return select(is_nan, 0x7FC0, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
+  return select(is_nan(bits), 0x7FC0, (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
 }
 
 }  // namespace
+
+Value is_nan(const Value& x) { return 0x7F800000 < (bitcast(kU32, x) & 0x7FFFFFFF); }
 
 Type wide_type(DType type) { return is_float(type) ? kF32 : kI32; }
 

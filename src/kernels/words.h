@@ -16,6 +16,9 @@ shader::Type matrix_type(const MatrixUnit& unit, shader::MatrixUse use);
 /// A vector of `count` words.
 constexpr shader::Type word_vector(u32 count) { return {shader::Scalar::U32, count}; }
 
+/// Goes by the bits, since compilers may assume that floats are never NaN.
+shader::Value is_nan(const shader::Value& x);
+
 /// The words of each vector, one after another.
 shader::Values flatten(const shader::Values& vectors);
 

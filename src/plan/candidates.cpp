@@ -4,6 +4,7 @@
 
 #include "kernels/loops/interleave.h"
 #include "kernels/weights/layout.h"
+#include "plan/classify.h"
 
 namespace anygemm {
 namespace {
@@ -46,9 +47,26 @@ Families software_families(Route route) {
               {Staged::None, {{8, 8, 8}}, {{1, 1, 2}}}};
     case Route::Tiled:
       return {{Staged::Both, {{4, 8, 8}}, {{8, 8, 1}}},
-              {Staged::None, {{4, 4, 8}, {1, 4, 8}}, {{4, 16, 1}}}};
-    default: return {{Staged::None, {{1, 4, 16}, {4, 4, 8}}, {{1, 4, 16}}}};
+              {Staged::None, {{4, 4, 8}, {1, 8, 8}}, {{4, 16, 1}}}};
+    default: return {{Staged::None, {{1, 8, 8}, {4, 4, 8}}, {{1, 4, 16}}}};
   }
+}
+
+/// A copy pays only if the operand is awkward as it is, and is read many times.
+void add_copies(const Problem& problem, const MatrixUnit& unit, std::vector<Tactic>& tactics) {
+  constexpr u64 kReuse = 128;
+  const auto add = [&](bool Tactic::* copy) {
+    for (Tactic tactic : std::vector(tactics)) {
+      tactic.*copy = true;
+      tactics.push_back(tactic);
+    }
+  };
+  const StridedSpec a = classify_operand(problem.sized_a());
+  const bool narrows = size_of(a.type) > size_of(unit.input);
+  if (problem.quantize == Quantize::None && (!a.aligned || narrows) && problem.n > kReuse) {
+    add(&Tactic::copy_a);
+  }
+  if (!problem.weights && problem.m > kReuse) add(&Tactic::copy_b);
 }
 
 }  // namespace
@@ -59,20 +77,21 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
           Interleave(unit.b_lanes->row, kCell.depth).span()};
 }
 
-std::vector<Tactic> candidates(Route route, const MatrixUnit& unit, const DeviceCaps& caps) {
+std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit, const DeviceCaps& caps) {
   const bool software = caps.kind == DeviceKind::Software;
   std::vector<Tactic> tactics;
   for (const Family& family : software ? software_families(route) : gpu_families(route)) {
     const Extent least = smallest_matrix_tile(unit, family.staged);
     for (const Extent& wanted : family.tiles) {
       const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n),
-                        round_up(wanted.k, least.k)};
+                        round_up(wanted.k * (unit.input == DType::I8 ? 2 : 1), least.k)};
       for (const Extent& workers : family.workers) {
         const Tactic tactic{route, tile, workers, family.staged, family.prefetch};
         if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic);
       }
     }
   }
+  if (route != Route::Skinny) add_copies(problem, unit, tactics);
   return tactics;
 }
 

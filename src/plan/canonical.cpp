@@ -12,6 +12,7 @@ constexpr u64 kFewColumns = 16;
 std::vector<View*> views_of(Problem& problem) {
   std::vector<View*> views{&problem.a, &problem.b, &problem.out};
   if (problem.c) views.push_back(&*problem.c);
+  if (problem.rows) views.insert(views.end(), {&problem.rows->scales, &problem.rows->zeros});
   return views;
 }
 
@@ -56,7 +57,7 @@ void fold_batch_into_rows(Problem& problem) {
 }
 
 bool better_swapped(const Problem& problem) {
-  if (problem.weights) return false;
+  if (problem.weights || problem.quantize != Quantize::None) return false;
   if (std::min(problem.m, problem.n) <= kFewColumns) return problem.n < problem.m;
   return problem.out.row_stride == 1;
 }
@@ -74,6 +75,7 @@ Canonical canonical(const Problem& problem) {
   result.swapped = better_swapped(p);
   if (result.swapped) {
     std::swap(p.a, p.b);
+    std::swap(p.a_affine, p.b_affine);
     std::swap(p.m, p.n);
     p.min_m = p.m;
     for (View* view : views_of(p)) *view = view->transposed();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/weights/layout.h"
+
 namespace anygemm {
 namespace {
 
@@ -12,13 +14,52 @@ ResultSpec classify_result(const Problem& problem, const View& view) {
   return {view.type, view.row_stride == 1 && problem.n > 1 ? Access::Columns : Access::Rows};
 }
 
-/// The narrowest type that holds both operands, after any rounding that the caller allows.
+EpilogueSpec classify_epilogue(const Staging& staging, const DeviceCaps& caps) {
+  const Problem& problem = staging.product;
+  EpilogueSpec spec{.dequantize = staging.dequantize,
+                    .out = classify_result(problem, problem.out),
+                    .activation = problem.activation,
+                    .storage16 = caps.storage16};
+  if (problem.c) {
+    spec.c = classify_result(problem, *problem.c);
+    if (spec.out.access != Access::Quads || spec.c->access != Access::Quads) {
+      spec.c->access = Access::Rows;
+    }
+  }
+  return spec;
+}
+
+/// The narrowest float type that holds both operands, after any rounding that the caller allows.
+/// Quantised weights are decoded to the type of A, and codes of A fit in fp16.
 DType common_type(const Problem& problem) {
   const auto narrowed = [&](DType type) {
     return type == DType::F32 && problem.allow_f16_operands ? DType::F16 : type;
   };
   const DType a = narrowed(problem.a.type);
-  return a == narrowed(problem.b_type()) ? a : DType::F32;
+  if (problem.is_integer()) return a == DType::F32 ? a : DType::F16;
+  if (is_float(problem.b_type())) return a == narrowed(problem.b_type()) ? a : DType::F32;
+  // In the backward pass, no channel factor can bring weights into fp16's range.
+  return problem.backward && a == DType::F16 ? narrowed(DType::F32) : a;
+}
+
+/// Whether an integer product can run on a unit's bytes: no instruction may straddle two groups.
+bool suits_bytes(const Problem& problem, const MatrixUnit& unit, Route route) {
+  if (!problem.weights) return true;
+  const u32 group = problem.weights->group();
+  return problem.weights->quantization->multiplies_as_bytes() &&
+         group % std::max(unit.shape.k, kCell.depth) == 0 &&
+         (group == 0 || route != Route::Matrix || unit.sum_lanes);
+}
+
+std::optional<MatrixUnit> find_unit(const DeviceCaps& caps, DType input, DType sum) {
+  const auto unit = std::ranges::find_if(caps.matrix_units, [&](const MatrixUnit& listed) {
+    return listed.input == input && listed.sum == sum;
+  });
+  return unit == caps.matrix_units.end() ? std::nullopt : std::optional(*unit);
+}
+
+u32 pass_invocations(const DeviceCaps& caps, u32 wanted) {
+  return std::bit_floor(std::min(wanted, caps.max_invocations));
 }
 
 }  // namespace
@@ -31,64 +72,84 @@ StridedSpec classify_operand(const SizedView& operand, bool outer_varies) {
   return {operand.view.type, along_k, aligned};
 }
 
-EpilogueSpec classify_epilogue(const Problem& problem, const DeviceCaps& caps) {
-  EpilogueSpec spec{.out = classify_result(problem, problem.out),
-                    .activation = problem.activation,
-                    .storage16 = caps.storage16};
-  if (problem.c) {
-    spec.c = classify_result(problem, *problem.c);
-    if (spec.out.access != Access::Quads || spec.c->access != Access::Quads) {
-      spec.c->access = Access::Rows;
-    }
-  }
-  return spec;
-}
-
 std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& caps, Route route) {
+  const bool matrix = route == Route::Matrix;
+  if (problem.is_integer()) {
+    const auto bytes = matrix ? find_unit(caps, DType::I8, DType::I32) : MatrixUnit{.input = DType::I8, .sum = DType::I32};
+    if (bytes && suits_bytes(problem, *bytes, route)) return bytes;
+    if (problem.has_exact_sums()) return std::nullopt;
+  }
   const DType input = common_type(problem);
-  const bool f16_sums = problem.allow_f16_sums && input == DType::F16;
-  if (route != Route::Matrix) {
+  // Decoded weights fill fp16's range, so their sums would not fit in it.
+  const bool f16_sums = problem.allow_f16_sums && input == DType::F16 && is_float(problem.b_type());
+  if (!matrix) {
     const DType type = f16_sums && caps.float16 ? DType::F16 : DType::F32;
     return MatrixUnit{.input = type, .sum = type};
   }
-  const DType sum = f16_sums ? DType::F16 : DType::F32;
-  for (const auto& types : {std::pair{input, sum}, {input, DType::F32}, {DType::F32, DType::F32}}) {
-    const auto unit = std::ranges::find(caps.matrix_units, types, [](const MatrixUnit& listed) {
-      return std::pair{listed.input, listed.sum};
-    });
-    if (unit != caps.matrix_units.end()) return *unit;
-  }
-  return std::nullopt;
+  std::optional<MatrixUnit> unit = find_unit(caps, input, f16_sums ? DType::F16 : DType::F32);
+  if (!unit) unit = find_unit(caps, input, DType::F32);
+  return unit ? unit : find_unit(caps, DType::F32, DType::F32);
 }
 
-GemmKernel gemm_kernel(const Problem& problem, const DeviceCaps& caps, const MatrixUnit& unit,
+GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const MatrixUnit& unit,
                        const Tactic& tactic) {
-  GemmKernel kernel{
-      .tactic = tactic,
-      .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
-      .b = classify_operand(problem.sized_b().transposed()),
-      .unit = unit,
-      .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
-      .epilogue = classify_epilogue(problem, caps),
-      .batched = problem.batch.rank > 0,
-      .whole_steps = problem.k % tactic.group_tile().k == 0,
-      .a_by_address = caps.operand_addresses,
-      .b_by_address = problem.weights ? caps.weight_addresses : caps.operand_addresses};
-  kernel.tactic.splits = 1;
-  if (const u32 height = tactic.group_tile().m; problem.m <= height) {
-    kernel.max_rows = problem.m <= kFewRows ? std::min<u32>(kFewRows, height) : height;
-    if (problem.m == 1) kernel.max_rows = 1;
+  const Problem& problem = staging.product;
+  const Extent tile = tactic.group_tile();
+  const bool own_weights = problem.weights && !staging.b_copies;
+  GemmKernel kernel{.tactic = {tactic.route, tactic.tile, tactic.workers, tactic.staged, tactic.prefetch},
+                    .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
+                    .b = classify_operand(problem.sized_b().transposed()),
+                    .unit = unit,
+                    .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
+                    .epilogue = classify_epilogue(staging, caps),
+                    .batched = problem.batch.rank > 0,
+                    .whole_steps = problem.k % tile.k == 0,
+                    .integer_dot = caps.integer_dot,
+                    .a_by_address = caps.operand_addresses,
+                    .b_by_address = own_weights ? caps.weight_addresses : caps.operand_addresses};
+  if (problem.weights) {
+    kernel.b = PackedSpec{own_weights ? *problem.weights : problem.weights->without_sizes(), problem.backward};
   }
-  if (problem.weights) kernel.b = *problem.weights;
+  if (problem.m <= tile.m) {
+    kernel.max_rows = problem.m == 1 ? 1 : std::min(problem.m <= kFewRows ? kFewRows : tile.m, tile.m);
+  }
   // Some matrix units leave eight columns in a lane, and half as many stores fill whole sectors.
-  if (tactic.route == Route::Matrix && size_of(problem.out.type) < 4 &&
-      problem.sized(problem.out).has_aligned_runs(8) && tactic.workers.k == 1) {
+  if (tactic.route == Route::Matrix && tactic.staged != Staged::Both && tactic.workers.k == 1 &&
+      size_of(problem.out.type) < 4 && problem.sized(problem.out).has_aligned_runs(8)) {
     kernel.epilogue.out.access = Access::Octets;
   }
-  if (tactic.splits > 1)
-    kernel.epilogue = {.out = {unit.sum == DType::I32 ? DType::I32 : DType::F32, Access::Quads},
-                       .partial = true};
+  if (tactic.splits > 1) kernel.epilogue = {.out = {kernel.sum_type(), Access::Quads}, .partial = true};
   return kernel;
+}
+
+ReduceKernel reduce_kernel(const Staging& staging, const DeviceCaps& caps, DType sums) {
+  const Problem& problem = staging.product;
+  return {classify_epilogue(staging, caps), sums, problem.k > 0, problem.batch.rank > 0};
+}
+
+RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const DeviceCaps& caps) {
+  const u32 team = team_size(ceil_div(problem.k, RowsKernel::kRun), pass_invocations(caps, 256));
+  RowsKernel kernel{.source = classify_operand(problem.sized_a(), problem.min_m < problem.m),
+                    .type = staging.product.a.type,
+                    .quantize = problem.quantize,
+                    .for_nibbles = multiplies_nibbles(problem, staging.product.a.type),
+                    .team = team,
+                    .invocations = std::max(team, 128U),
+                    .batched = problem.batch.rank > 0};
+  if (problem.rows) {
+    kernel.scales = problem.rows->scales.type;
+    kernel.zeros = problem.rows->zeros.type;
+  }
+  return kernel;
+}
+
+KernelSpec pack_kernel(const SourceSpec& source, const DeviceCaps& caps) {
+  if (is_float(source.values.type)) return PackFloatsKernel{source.values};
+  return PackCodesKernel{source, pass_invocations(caps, std::min(caps.max_shared_bytes / 32, 512U))};
+}
+
+u32 team_size(u64 steps, u32 invocations) {
+  return std::clamp<u64>(std::bit_floor(steps), 1, invocations);
 }
 
 }  // namespace anygemm

@@ -17,8 +17,12 @@ double overlapped(std::initializer_list<double> times) {
 
 }  // namespace
 
-double predict(const Problem& problem, const DeviceCaps& caps, const GemmKernel& kernel, u32 splits) {
-  const Workload work = workload_of(kernel);
+CostModel::CostModel(const Problem& problem, const Staging& staging, const GemmKernel& kernel,
+                     const DeviceCaps& caps)
+    : problem_(problem), staging_(staging), kernel_(kernel), caps_(caps), work_(workload_of(kernel)) {}
+
+double CostModel::microseconds(u32 splits) const {
+  const Workload& work = work_; const Problem& problem = problem_; const DeviceCaps& caps = caps_; const GemmKernel& kernel = kernel_;
   const Extent tile = kernel.tactic.group_tile();
   const double threads = kernel.invocations();
   const double groups = 1.0 * ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * splits * problem.batch.count();
@@ -28,7 +32,7 @@ double predict(const Problem& problem, const DeviceCaps& caps, const GemmKernel&
   const double far = (std::min<u64>(tile.m, problem.m) * work.a_bytes + tile.n * work.b_bytes) * tile.k;
   const double step = overlapped({resident * std::max(threads, 128 / resident) * work.products / 1380, resident * threads * work.instructions / 128,
      resident * threads * work.near_bytes / 160, resident * far / 40, 500.0});
-  return (splits > 1 ? 4.5 : 2) + per_core / resident * (steps * step + 2000) / 1755;
+  return (staging_.bytes ? 2.5 + staging_.bytes / 1e6 : 0) + (splits > 1 ? 4.5 : 2) + per_core / resident * (steps * step + 2000) / 1755;
 }
 
 }  // namespace anygemm

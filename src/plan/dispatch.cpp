@@ -8,8 +8,14 @@
 namespace anygemm {
 
 const char* name_of(Arg arg) {
-  constexpr std::array kNames{"a", "b", "c", "out", "workspace"};
+  constexpr std::array kNames{"a", "b", "c", "scales", "zero_points", "out", "workspace"};
   return kNames.at(static_cast<size_t>(arg));
+}
+
+void DispatchWriter::set_sizes(u64 m, u64 n, u64 k) {
+  set(Param::M, m);
+  set(Param::N, n);
+  set(Param::K, k);
 }
 
 void DispatchWriter::place(Port port, Arg arg, const View& view, u64 span, u32 element_bytes) {

@@ -10,8 +10,9 @@
 namespace anygemm {
 
 /// A buffer that a call is given.
-enum class Arg { A, B, C, Out, Workspace };
-constexpr size_t kArgs = 5;
+/// Only the last two are written.
+enum class Arg { A, B, C, Scales, Zeros, Out, Workspace };
+constexpr size_t kArgs = 7;
 
 const char* name_of(Arg arg);
 
@@ -25,11 +26,12 @@ struct Range {
   u64 size = 0;
 };
 
-/// One launch of a kernel. Each dispatch of a call waits for the one before.
+/// One launch of a kernel.
 struct Dispatch {
   u32 kernel = 0;
   u32 groups_x = 1;
   u32 groups_y = 1;
+  bool waits = true;  ///< For the dispatches before it.
   Params params{};
   std::array<std::optional<Range>, kPorts> ranges;
 };
@@ -41,6 +43,7 @@ class DispatchWriter {
       : dispatch_{.kernel = kernel}, caps_(caps), offsets_(offsets), batch_(batch) {}
 
   void set(Param param, u64 value) { dispatch_.params[id_of(param)] = static_cast<u32>(value); }
+  void set_sizes(u64 m, u64 n, u64 k);
   void set_float(Param param, float value) { set(param, std::bit_cast<u32>(value)); }
 
   /// Binds `span` elements of each matrix of a view.

@@ -1,48 +1,132 @@
 #include "plan/lowering.h"
 
-#include "kernels/weights/layout.h"
+#include "plan/packing.h"
 #include "plan/split.h"
 
 namespace anygemm {
 namespace {
 
-u64 tile_count(const Problem& problem, const Extent& tile) {
-  return ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n);
-}
-
-/// `batches` has strides in whole matrices.
-void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format,
-                  View batches) {
-  batches.offset *= matrix_vectors(format);
-  for (u64& stride : batches.batch_stride) stride *= matrix_vectors(format);
-  writer.place(port, arg, batches, matrix_vectors(format), kVectorBytes);
-}
-
-void place_operands(DispatchWriter& writer, const Problem& problem, bool swapped) {
-  writer.place(Port::A, swapped ? Arg::B : Arg::A, problem.sized_a());
-  if (problem.weights) {
-    place_packed(writer, Port::B, Arg::B, *problem.weights, problem.b);
-  } else {
-    writer.place(Port::B, swapped ? Arg::A : Arg::B, problem.sized_b().transposed());
+class Lowering {
+ public:
+  Lowering(const Plan& plan, const Problem& problem, const DeviceCaps& caps, const ArgOffsets& offsets)
+      : variant_(plan.variant_for(problem.m)),
+        problem_(problem),
+        caps_(caps),
+        offsets_(offsets),
+        a_(plan.swapped ? Arg::B : Arg::A),
+        b_(plan.swapped ? Arg::A : Arg::B),
+        staging_(variant_.gemm ? stage(problem, variant_.unit, variant_.estimate.tactic) : Staging{problem}),
+        product_(staging_.product) {
+    if (variant_.gemm) split_ = split_of(staging_, variant_.estimate.tactic);
+    if (variant_.copy_a) copy_a(std::get<RowsKernel>(plan.kernels[*variant_.copy_a]));
+    if (variant_.copy_b) copy_b();
+    if (variant_.gemm) multiply();
+    if (variant_.reduce) reduce();
   }
-}
 
-void place_epilogue(DispatchWriter& writer, const Problem& problem) {
-  writer.set_float(Param::Alpha, problem.alpha);
-  writer.set_float(Param::Beta, problem.beta);
-  if (problem.c) writer.place(Port::C, Arg::C, problem.sized(*problem.c));
-  writer.place(Port::Out, Arg::Out, problem.sized(problem.out));
-}
+  std::vector<Dispatch> take() { return std::move(dispatches_); }
 
-void place_partials(DispatchWriter& writer, Port port, const Split& split) {
-  const SizedView& partials = split.partials;
-  writer.set(Param::Splits, split.count);
-  writer.set(Param::SplitDepth, split.depth);
-  writer.set(Param::SplitStride, split.stride);
-  writer.place(port, Arg::Workspace, partials.view,
-               split.stride * (split.count - 1) + partials.rows * partials.columns,
-               size_of(partials.view.type));
-}
+ private:
+  DispatchWriter start(u32 kernel, const Problem& sizes, const Batch& batch) const {
+    DispatchWriter writer(kernel, caps_, offsets_, batch);
+    writer.set_sizes(sizes.m, sizes.n, sizes.k);
+    writer.set(Param::AZero, product_.a_affine.zero);
+    return writer;
+  }
+
+  u64 tile_count(const Extent& tile) const {
+    return ceil_div(product_.m, tile.m) * ceil_div(product_.n, tile.n);
+  }
+
+  /// A copy's rows are bound whole, since terms may follow their elements.
+  void place_copy_of_a(DispatchWriter& writer, Port port) const {
+    writer.place(port, Arg::Workspace, {product_.a, product_.m, product_.a.row_stride});
+  }
+
+  void copy_a(const RowsKernel& kernel) {
+    DispatchWriter writer = start(*variant_.copy_a, problem_, *staging_.a_copies);
+    writer.set_float(Param::InverseScale, 1 / problem_.a_affine.scale);
+    writer.place(Port::A, a_, problem_.sized_a());
+    if (problem_.rows) {
+      writer.place(Port::B, Arg::Scales, problem_.sized_rows(problem_.rows->scales));
+      writer.place(Port::C, Arg::Zeros, problem_.sized_rows(problem_.rows->zeros));
+    }
+    place_copy_of_a(writer, Port::Out);
+    writer.append_to(dispatches_, ceil_div(problem_.m, kernel.tile().m));
+  }
+
+  void copy_b() {
+    const size_t first = dispatches_.size();
+    DispatchWriter writer(*variant_.copy_b, caps_, offsets_, *staging_.b_copies);
+    writer.place(Port::B, b_, problem_.sized_b().transposed());
+    place_packed(writer, Port::Out, Arg::Workspace, *product_.weights, product_.b);
+    append_packing(writer, problem_.b.type, problem_.n, problem_.k, dispatches_);
+    dispatches_[first].waits = false;
+  }
+
+  void place_b(DispatchWriter& writer) const {
+    if (product_.weights) {
+      place_packed(writer, Port::B, variant_.copy_b ? Arg::Workspace : b_, *product_.weights, product_.b);
+    } else {
+      writer.place(Port::B, b_, product_.sized_b().transposed());
+    }
+  }
+
+  void place_epilogue(DispatchWriter& writer) const {
+    writer.set_float(Param::Alpha, product_.alpha);
+    writer.set_float(Param::Beta, product_.beta);
+    writer.set_float(Param::InverseScale, 1 / product_.out_affine.scale);
+    writer.set(Param::BZero, product_.b_affine.zero);
+    writer.set(Param::OutZero, product_.out_affine.zero);
+    if (product_.c) writer.place(Port::C, Arg::C, product_.sized(*product_.c));
+    writer.place(Port::Out, Arg::Out, product_.sized(product_.out));
+  }
+
+  void place_partials(DispatchWriter& writer, Port port) const {
+    const SizedView& partials = split_.partials;
+    writer.set(Param::Splits, split_.count);
+    writer.set(Param::SplitDepth, split_.depth);
+    writer.set(Param::SplitStride, split_.stride);
+    writer.place(port, Arg::Workspace, partials.view,
+                 split_.stride * (split_.count - 1) + partials.rows * partials.columns,
+                 size_of(partials.view.type));
+  }
+
+  void multiply() {
+    DispatchWriter writer = start(*variant_.gemm, product_, product_.batch);
+    if (variant_.copy_a) {
+      place_copy_of_a(writer, Port::A);
+    } else {
+      writer.place(Port::A, a_, product_.sized_a());
+    }
+    place_b(writer);
+    if (variant_.reduce) {
+      place_partials(writer, Port::Out);
+    } else {
+      place_epilogue(writer);
+    }
+    writer.append_to(dispatches_, tile_count(variant_.estimate.tactic.group_tile()) * split_.count);
+  }
+
+  void reduce() {
+    DispatchWriter writer = start(*variant_.reduce, product_, product_.batch);
+    if (variant_.gemm) place_partials(writer, Port::A);
+    if (staging_.dequantize.weights) place_b(writer);
+    place_epilogue(writer);
+    writer.append_to(dispatches_, tile_count(ReduceKernel::kTile));
+  }
+
+  const Variant& variant_;
+  const Problem& problem_;
+  const DeviceCaps& caps_;
+  const ArgOffsets& offsets_;
+  Arg a_;
+  Arg b_;
+  Staging staging_;
+  const Problem& product_;
+  Split split_;
+  std::vector<Dispatch> dispatches_;
+};
 
 }  // namespace
 
@@ -51,57 +135,7 @@ std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m,
   Problem problem = plan.problem;
   problem.m = m;
   if (problem.empty()) return {};
-  const Variant& variant = plan.variant_for(m);
-  const auto start = [&](u32 kernel) {
-    DispatchWriter writer(kernel, caps, offsets, problem.batch);
-    writer.set(Param::M, problem.m);
-    writer.set(Param::N, problem.n);
-    writer.set(Param::K, problem.k);
-    return writer;
-  };
-
-  std::vector<Dispatch> dispatches;
-  const Split split = variant.gemm ? split_of(problem, variant.estimate.tactic) : Split{};
-  if (variant.gemm) {
-    DispatchWriter writer = start(*variant.gemm);
-    place_operands(writer, problem, plan.swapped);
-    if (variant.reduce) {
-      place_partials(writer, Port::Out, split);
-    } else {
-      place_epilogue(writer, problem);
-    }
-    writer.append_to(dispatches,
-                     tile_count(problem, variant.estimate.tactic.group_tile()) * split.count);
-  }
-  if (variant.reduce) {
-    DispatchWriter writer = start(*variant.reduce);
-    if (variant.gemm) place_partials(writer, Port::A, split);
-    place_epilogue(writer, problem);
-    writer.append_to(dispatches, tile_count(problem, ReduceKernel::kTile));
-  }
-  return dispatches;
-}
-
-std::vector<Dispatch> lower_packing(const SizedView& source, const WeightFormat& format,
-                                    const DeviceCaps& caps, const ArgOffsets& offsets) {
-  if (source.span() == 0) return {};
-  constexpr Extent kTile = PackKernel::kTile;
-  const u32 splits = ceil_div(format.k, kTile.k);
-  DispatchWriter writer(0, caps, offsets, source.batch);
-  writer.set(Param::M, 1);
-  writer.set(Param::N, format.n);
-  writer.set(Param::K, format.k);
-  writer.set(Param::Splits, splits);
-  writer.set(Param::SplitDepth, kTile.k);
-  writer.place(Port::B, Arg::B, source);
-  place_packed(writer, Port::Out, Arg::Out, format, {.batch_stride = {1}});
-  std::vector<Dispatch> dispatches;
-  writer.append_to(dispatches, u64{ceil_div(format.n, kTile.n)} * splits);
-  return dispatches;
-}
-
-u64 packed_bytes(const WeightFormat& format) {
-  return saturating_mul(saturating_mul(matrix_vectors(format), kVectorBytes), format.count);
+  return Lowering(plan, problem, caps, offsets).take();
 }
 
 }  // namespace anygemm

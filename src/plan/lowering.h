@@ -10,10 +10,4 @@ namespace anygemm {
 std::vector<Dispatch> lower(const Plan& plan, const DeviceCaps& caps, u64 m,
                             const ArgOffsets& offsets);
 
-/// Packing `source`, which is Arg::B and [n, k], into Arg::Out with a PackKernel.
-std::vector<Dispatch> lower_packing(const SizedView& source, const WeightFormat& format,
-                                    const DeviceCaps& caps, const ArgOffsets& offsets);
-
-u64 packed_bytes(const WeightFormat& format);
-
 }  // namespace anygemm

@@ -19,8 +19,15 @@ u64 size_class(u64 size) {
   return round_up(size, std::max<u64>(std::bit_floor(size) / 4, 16));
 }
 
-Problem with_size_classes(Problem problem, u64 m) {
-  problem.m = size_class(m);
+/// The problem that the calls of up to `m` rows pose.
+Problem with_rows(Problem problem, u64 m) {
+  problem.min_m = problem.min_m < problem.m ? 0 : m;
+  problem.m = m;
+  return problem;
+}
+
+Problem with_size_classes(Problem problem) {
+  problem.m = size_class(problem.m);
   if (!problem.weights) {
     problem.n = size_class(problem.n);
     problem.k = size_class(problem.k);
@@ -39,22 +46,27 @@ std::string missing_unit(const Problem& problem, const DeviceCaps& caps) {
 }
 
 /// Adds a route's legal tactics to the ranking, or else the reason that it has none.
-void rank_route(const Problem& problem, u64 m, const DeviceCaps& caps, Route route,
+void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
                 const std::optional<Tactic>& forced, Ranking& ranking) {
   const size_t ranked_before = ranking.tactics.size();
-  const Problem sized = with_size_classes(problem, m);
+  const Problem sized = with_size_classes(problem);
   std::string refusal = missing_unit(problem, caps);
   if (const std::optional<MatrixUnit> unit = choose_unit(problem, caps, route)) {
-    for (Tactic tactic : forced ? std::vector{*forced} : candidates(route, *unit, caps)) {
-      const GemmKernel kernel = gemm_kernel(problem, caps, *unit, tactic);
-      if (std::string objection = objection_to(kernel, caps); !objection.empty()) {
+    for (Tactic tactic : forced ? std::vector{*forced} : candidates(problem, route, *unit, caps)) {
+      const Staging staging = stage(problem, *unit, tactic);
+      const GemmKernel kernel = gemm_kernel(staging, caps, *unit, tactic);
+      // The pass that adds up splits has no binding to spare for the rows' terms.
+      const bool can_split = !staging.dequantize.rows;
+      std::string objection = objection_to(kernel, caps);
+      if (tactic.splits > 1 && !can_split) objection = "a product with a quantised copy of A cannot be split";
+      if (!objection.empty()) {
         refusal = std::move(objection);
         continue;
       }
-      for (const u32 splits :
-           forced ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
+      const CostModel model(sized, staging, kernel, caps);
+      for (const u32 splits : forced || !can_split ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
-        ranking.tactics.push_back({tactic, predict(sized, caps, kernel, splits)});
+        ranking.tactics.push_back({tactic, model.microseconds(splits)});
       }
     }
   }
@@ -63,12 +75,11 @@ void rank_route(const Problem& problem, u64 m, const DeviceCaps& caps, Route rou
   }
 }
 
-Ranking rank_for_rows(const Problem& problem, u64 m, const DeviceCaps& caps,
-                      const Request& request) {
+Ranking rank_canonical(const Problem& problem, const DeviceCaps& caps, const Request& request) {
   const std::optional<Route> only = request.tactic ? request.tactic->route : request.route;
   Ranking ranking;
   for (const Route route : {Route::Matrix, Route::Tiled, Route::Skinny}) {
-    if (only.value_or(route) == route) rank_route(problem, m, caps, route, request.tactic, ranking);
+    if (only.value_or(route) == route) rank_route(problem, caps, route, request.tactic, ranking);
   }
   if (ranking.tactics.empty()) fail(Status::Unsupported, "cannot run on ", ranking.refusals.back());
   std::ranges::stable_sort(ranking.tactics, {}, &Estimate::microseconds);
@@ -82,25 +93,30 @@ u32 intern(std::vector<KernelSpec>& kernels, const KernelSpec& kernel) {
   return kernels.size() - 1;
 }
 
-void add_variant(Plan& plan, const DeviceCaps& caps, u64 max_m, const Estimate& estimate) {
+Variant make_variant(const Problem& problem, const DeviceCaps& caps, const Estimate& estimate,
+                     std::vector<KernelSpec>& kernels) {
   const Tactic& tactic = estimate.tactic;
-  Problem problem = plan.problem;
-  Variant& variant = plan.variants.emplace_back(Variant{.max_m = max_m, .estimate = estimate});
-  if (problem.empty()) return;
-  // Even a variant's largest call has fewer rows than the plan's, and may then be unaligned.
-  problem.m = max_m;
-  problem.min_m = plan.problem.min_m < plan.problem.m ? 0 : max_m;
-  if (problem.k > 0) {
-    const MatrixUnit unit = choose_unit(problem, caps, tactic.route).value();
-    variant.gemm = intern(plan.kernels, gemm_kernel(problem, caps, unit, tactic));
+  Variant variant{problem.m, estimate, choose_unit(problem, caps, tactic.route).value()};
+  if (problem.empty()) return variant;
+  if (problem.k == 0) {
+    variant.reduce = intern(kernels, reduce_kernel({problem}, caps, DType::I32));
+    return variant;
   }
-  if (problem.k == 0 || tactic.splits > 1) {
-    variant.reduce = intern(plan.kernels, ReduceKernel{classify_epilogue(problem, caps),
-                                                       problem.k > 0, problem.batch.rank > 0});
+
+  const Staging staging = stage(problem, variant.unit, tactic);
+  variant.workspace_bytes = staging.bytes;
+  if (staging.a_copies) variant.copy_a = intern(kernels, rows_kernel(problem, staging, caps));
+  if (staging.b_copies) {
+    const SourceSpec source{.values = classify_operand(problem.sized_b().transposed())};
+    variant.copy_b = intern(kernels, pack_kernel(source, caps));
   }
-  if (variant.gemm && variant.reduce) {
-    variant.workspace_bytes = split_of(problem, tactic).bytes();
+  const GemmKernel gemm = gemm_kernel(staging, caps, variant.unit, tactic);
+  variant.gemm = intern(kernels, gemm);
+  if (tactic.splits > 1) {
+    variant.reduce = intern(kernels, reduce_kernel(staging, caps, gemm.sum_type()));
+    variant.workspace_bytes += split_of(staging, tactic).bytes();
   }
+  return variant;
 }
 
 }  // namespace
@@ -114,15 +130,15 @@ const Variant& Plan::variant_for(u64 m) const {
 }
 
 Ranking rank(const Problem& problem, const DeviceCaps& caps, const Request& request) {
-  const Problem simple = canonical(problem).problem;
-  return rank_for_rows(simple, simple.m, caps, request);
+  return rank_canonical(canonical(problem).problem, caps, request);
 }
 
 Plan make_plan(const Problem& problem, const DeviceCaps& caps, const Request& request) {
   Plan plan{canonical(problem)};
   for (u64 m = plan.problem.min_m; m <= plan.problem.m; ++m) {
     m = std::min(size_class(m), plan.problem.m);
-    add_variant(plan, caps, m, rank_for_rows(plan.problem, m, caps, request).tactics[0]);
+    const Problem part = with_rows(plan.problem, m);
+    plan.variants.push_back(make_variant(part, caps, rank_canonical(part, caps, request).tactics[0], plan.kernels));
   }
   return plan;
 }

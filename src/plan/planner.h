@@ -29,8 +29,12 @@ struct Ranking {
 struct Variant {
   u64 max_m = 0;
   Estimate estimate;
+  MatrixUnit unit;
   u64 workspace_bytes = 0;
-  std::optional<u32> gemm;  ///< Indices into Plan::kernels.
+  // Indices into Plan::kernels, in the order that they run.
+  std::optional<u32> copy_a;
+  std::optional<u32> copy_b;
+  std::optional<u32> gemm;
   std::optional<u32> reduce;
 };
 

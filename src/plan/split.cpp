@@ -2,12 +2,13 @@
 
 namespace anygemm {
 
-Split split_of(const Problem& problem, const Tactic& tactic) {
+Split split_of(const Staging& staging, const Tactic& tactic) {
+  const Problem& problem = staging.product;
   Split split;
   split.depth = round_up(ceil_div(problem.k, tactic.splits), tactic.group_tile().k);
   split.count = ceil_div(problem.k, split.depth);
   // Rows are padded, so that sums always move four at a time.
-  View view{.type = DType::F32, .row_stride = round_up(problem.n, 4), .column_stride = 1};
+  View view{.type = DType::F32, .offset = staging.bytes / 4, .row_stride = round_up(problem.n, 4), .column_stride = 1};
   split.stride = view.row_stride * problem.m;
   for (u32 axis = problem.batch.rank; axis-- > 0;) {
     view.batch_stride[axis] = split.stride;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernels/spec.h"
+#include "plan/staging.h"
 
 namespace anygemm {
 
@@ -16,7 +16,8 @@ struct Split {
   u64 bytes() const { return saturating_mul(stride, u64{count} * size_of(partials.view.type)); }
 };
 
-Split split_of(const Problem& problem, const Tactic& tactic);
+/// The sums follow the copies in the workspace.
+Split split_of(const Staging& staging, const Tactic& tactic);
 
 /// The numbers of splits that could pay: more than one only if tiles are too few for the GPU.
 std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,

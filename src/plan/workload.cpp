@@ -15,7 +15,7 @@ struct Reading {
 
 Reading reading_of(const OperandSpec& spec, DType input, bool staged) {
   const auto* strided = std::get_if<StridedSpec>(&spec);
-  const DType type = strided ? strided->type : std::get<WeightFormat>(spec).type;
+  const DType type = strided ? strided->type : std::get<PackedSpec>(spec).format.type;
   Reading reading{.bytes = 1.0 * size_of(type)};
   reading.instructions = reading.bytes / 16 * 3 + (type == input ? 0 : 1);
   if (strided == nullptr) return reading;

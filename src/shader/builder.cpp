@@ -26,7 +26,7 @@ Value named(std::string name, Type type) {
 
 Value fresh_name(std::string_view hint, Type type) {
   const u32 uses = current->name_uses[std::string(hint)]++;
-  return named(uses == 0 ? std::string(hint) : concat(hint, "_", uses), type);
+  return uses == 0 ? named(std::string(hint), type) : fresh_name(concat(hint, "_", uses), type);
 }
 
 void emit(Action action, const Values& operands, const Body& body = nullptr) {
@@ -52,6 +52,11 @@ Value builtin(Builtin which) {
 
 Value declare_buffer(std::string_view hint, u32 binding, Type element, bool writable,
                      bool by_address) {
+  for (const BufferDecl& known : current->kernel.buffers) {
+    if (known.binding == binding && known.element == element && known.by_address == by_address) {
+      return named(known.name, element);
+    }
+  }
   Value name = fresh_name(hint, element);
   current->kernel.buffers.push_back({name.expr()->name, element, binding, writable, by_address});
   return name;

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <charconv>
-#include <set>
+#include <map>
 #include <span>
 
 #include "core/error.h"
@@ -89,20 +89,20 @@ class Printer {
   void declarations(const Kernel& kernel) {
     text_ += concat("layout(local_size_x = ", kernel.invocations, ") in;\n");
     std::string constants;
+    for (const u32 binding : kernel.addressed_bindings()) constants += concat("  uint64_t address", binding, ";\n");
     for (const BufferDecl& buffer : kernel.buffers) {
       const std::string element = type(buffer.element);
       if (buffer.by_address) {
         extensions_.insert(
             {"GL_EXT_buffer_reference", "GL_EXT_shader_explicit_arithmetic_types_int64"});
-        addressed_.insert(buffer.name);
-        constants += concat("  uint64_t ", buffer.name, "_address;\n");
+        addressed_[buffer.name] = buffer.binding;
         text_ +=
             concat("layout(buffer_reference, buffer_reference_align = ", 4 * buffer.element.columns,
                    ") readonly buffer ", buffer.name, "_at { ", element, " value; };\n");
       } else {
         text_ +=
             concat("layout(binding = ", buffer.binding, ") ", buffer.writable ? "" : "readonly ",
-                   "buffer Binding", buffer.binding, " { ", element, " ", buffer.name, "[]; };\n");
+                   "buffer ", buffer.name, "_block { ", element, " ", buffer.name, "[]; };\n");
       }
     }
     for (const ParameterDecl& parameter : kernel.parameters) {
@@ -153,6 +153,7 @@ class Printer {
       case Scalar::I8: return concat("unpack8(int(", text, "))");
       case Scalar::BF16:
         extensions_.insert(kScalars.back().extension);
+        if (to_word) return concat("packUint2x16(bfloat16BitsToUintEXT(", text, "))");
         return concat("uintBitsToBFloat16EXT(unpackUint2x16(", text, "))");
       default: return concat(to_word ? "uint" : name, "(", text, ")");
     }
@@ -165,7 +166,7 @@ class Printer {
       return concat(array, "[", nested(*e.operands[1], Op::Add, true), plus(e.bits), "]");
     }
     const u32 size = 4 * e.type.columns;
-    return concat(array, "_at(params.", array, "_address + uint64_t(",
+    return concat(array, "_at(params.address", addressed_[array], " + uint64_t(",
                   nested(*e.operands[1], Op::Multiply), " * ", size, "u)", plus(e.bits * size),
                   ").value");
   }
@@ -237,7 +238,7 @@ case Action::Barrier: return "barrier()";
 
   std::string text_;
   std::set<std::string> extensions_;
-  std::set<std::string> addressed_;
+  std::map<std::string, u32> addressed_;  ///< Those buffers' bindings.
 };
 
 }  // namespace

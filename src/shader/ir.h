@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -103,7 +104,7 @@ struct Statement {
   std::vector<Statement> body;
 };
 
-/// A storage buffer. Each has one element type, because WGSL cannot alias bindings.
+/// A view of a storage buffer. A binding that is only read may have several.
 struct BufferDecl {
   std::string name;
   Type element;
@@ -132,6 +133,14 @@ struct Kernel {
   std::vector<SharedDecl> shared;
   std::vector<ParameterDecl> parameters;
   std::vector<Statement> body;
+
+  std::set<u32> addressed_bindings() const {
+    std::set<u32> bindings;
+    for (const BufferDecl& buffer : buffers) {
+      if (buffer.by_address) bindings.insert(buffer.binding);
+    }
+    return bindings;
+  }
 };
 
 }  // namespace anygemm::shader

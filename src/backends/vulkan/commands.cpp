@@ -46,7 +46,8 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
         dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
                                        .set = {context_->take_descriptor_set(), {context_.get()}},
                                        .groups_x = dispatch.groups_x,
-                                       .groups_y = dispatch.groups_y});
+                                       .groups_y = dispatch.groups_y,
+.waits = dispatch.waits});
     write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
 
     const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
@@ -65,7 +66,7 @@ void Commands::record(VkCommandBuffer commands) const {
   const Functions& vk = context_->vk();
   VkPipelineLayout layout = context_->pipeline_layout();
   for (const Bound& bound : dispatches_) {
-    if (&bound != dispatches_.data()) record_compute_barrier(vk, commands);
+    if (bound.waits && &bound != dispatches_.data()) record_compute_barrier(vk, commands);
     VkDescriptorSet set = bound.set.get();
     vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                        static_cast<const Pipeline&>(*bound.pipeline).handle());

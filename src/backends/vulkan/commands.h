@@ -25,6 +25,7 @@ class Commands final : public anygemm::Commands {
     std::array<u32, Context::kPushConstantBytes / sizeof(u32)> constants{};
     u32 groups_x = 1;
     u32 groups_y = 1;
+    bool waits = true;
   };
 
   ContextPtr context_;

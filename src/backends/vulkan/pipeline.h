@@ -12,13 +12,13 @@ class Pipeline final : public anygemm::Pipeline {
   std::string statistics() const override;
   VkPipeline handle() const { return handle_.get(); }
   // The push constants: these bindings' addresses, then these parameters.
-  const std::vector<u32>& addressed_bindings() const { return addressed_bindings_; }
+  const std::set<u32>& addressed_bindings() const { return addressed_bindings_; }
   const std::vector<u32>& parameter_ids() const { return parameter_ids_; }
 
  private:
   ContextPtr context_;
   Owned<VkPipeline> handle_;
-  std::vector<u32> addressed_bindings_;
+  std::set<u32> addressed_bindings_;
   std::vector<u32> parameter_ids_;
 };
 

@@ -92,7 +92,7 @@ class DirectFeed final : public Feed {
     if (const auto found = slots_.find(patch_of(index)); found != slots_.end()) {
       Slot& slot = found->second;
       if (!slot.decoded) {
-        slot.decoded = operand_->decode(slot.fetched, slot.corner, type_).with_lines_along_k();
+        slot.decoded = operand_->decode(slot.fetched, slot.corner).with_lines_along_k();
       }
       word = slot.decoded->lines[index.second % shape_.outer][k / per];
     }

@@ -10,10 +10,15 @@ namespace {
 
 /// Runs `body` for each index below `count`, spread over the workgroup.
 void share_out(u32 count, u32 invocations, const std::function<void(const Value&)>& body) {
-  loop("first", 0, count, invocations, [&](const Value& first) {
+  const auto turn = [&](const Value& first) {
     const Value index = let("index", first + invocation_index());
     when(count % invocations == 0 ? boolean(true) : index < count, [&] { body(index); });
-  });
+  };
+  if (count <= invocations) {
+    turn(0);
+  } else {
+    loop("first", 0, count, invocations, turn);
+  }
 }
 
 /// With many parts and few outputs, most invocations would idle. This has all of them fold the
@@ -21,10 +26,9 @@ void share_out(u32 count, u32 invocations, const std::function<void(const Value&
 u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
   u32 parts = strip.parts;
   for (; parts > 8 && parts % 4 == 0 && size_of(strip.type) == 4; parts /= 4) {
-    const u32 quarter = parts / 4 * strip.part_size;
-    const u32 size = strip.rows * strip.columns;
-    share_out(parts / 4 * size, invocations, [&](const Value& item) {
-      const Value index = let("at", item / size * strip.part_size + strip.address(item % size / strip.columns, item % strip.columns));
+    const u32 quarter = parts / 4 * strip.rows * strip.pitch;
+    share_out(parts / 4 * strip.rows * strip.columns, invocations, [&](const Value& item) {
+      const Value index = let("at", strip.address(0, item / strip.columns, item % strip.columns));
       const auto part = [&](u32 i) {
         return load_element(shared, strip.type, index + i * quarter);
       };
@@ -38,7 +42,7 @@ u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
 
 }  // namespace
 
-void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations) {
+void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations, const std::function<Value(const Value&)>& tile_row) {
   barrier();
   const u32 parts = fold_parts(shared, strip, invocations);
   const u32 width = epilogue.width();
@@ -47,17 +51,17 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
   share_out(strip.rows * strip.columns / width, invocations, [&](const Value& index) {
     const Value row = let("row", index / run % strip.rows);
     const Value column = let("column", (index / (run * strip.rows) * run + index % run) * width);
-    const Value first = let("first", strip.address(row, column));
+    const Value first = let("first", strip.address(0, row, column));
     Values sums;
     for (u32 i = 0; i < width; ++i) {
-      const Value at = first + strip.address(0, i);
+      const Value at = first + i;
       Value sum = load_element(shared, strip.type, at);
       for (u32 part = 1; part < parts; ++part) {
-        sum = sum + load_element(shared, strip.type, at + part * strip.part_size);
+        sum = sum + load_element(shared, strip.type, at + strip.address(part, 0, 0));
       }
       sums.push_back(sum);
     }
-    epilogue.store(strip.tile_row(row), column, sums);
+    epilogue.store(tile_row(row), column, sums);
   });
 }
 

@@ -23,6 +23,9 @@ const char* objection(const GemmKernel& kernel) {
     return "the tile is not made of whole matrices";
   }
   if (!a.staged && !(a.depth == b.depth)) return "A and B spread k over lanes differently";
+  const PatchShape piece = b.staged ? PatchShape{b.group_outer, tactic.tile.k} : PatchShape{b.outer.run(), b.depth.run()};
+  if (!can_read(kernel.b, piece)) return "lanes would not read whole cells";
+  if (kernel.scale_group() % b.depth.span() != 0) return "a matrix would mix groups of weights";
   return nullptr;
 }
 
@@ -51,7 +54,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   };
   const auto a = open(a_layout, row, 0);
   const auto b = open(b_layout, column, 2 * a_layout.stage_words);
-  const MatrixSums sums(kernel, row, column);
+  MatrixSums sums(kernel, tile, row, column, worker_k);
 
   const auto turn = [&] {
     if (tactic.staged != Staged::None) barrier();
@@ -61,10 +64,13 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
 
   a->prepare(tile.k_begin);
   b->prepare(tile.k_begin);
+  sums.prepare(tile.k_begin);
   turn();
   loop("k", tile.k_begin, tile.k_end, step, [&](const Value& k) {
     a->begin(k);
     b->begin(k);
+    sums.begin();
+    sums.prepare(k + step);
     for (u32 slice = 0; slice < slices; ++slice) {
       if (slice == std::min(slices - 1, slices * knob("PA", 0) / 4)) a->prepare(k + step);
       if (slice == std::min(slices - 1, slices * knob("PB", 0) / 4)) b->prepare(k + step);
@@ -72,7 +78,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
       const Values from_b = b->fragments(slice);
       for (u32 row = 0; row < from_a.size(); ++row) {
         if (slice + 1 == slices && row + a_layout.lead == from_a.size()) turn();
-        sums.add(row, from_a[row], from_b);
+        sums.add(slice, row, from_a[row], from_b);
       }
     }
   });

@@ -1,6 +1,6 @@
 #include "kernels/loops/matrix_sums.h"
 
-#include <map>
+#include <algorithm>
 
 #include "kernels/loops/drain.h"
 #include "kernels/loops/feed.h"
@@ -11,106 +11,166 @@ using namespace shader;
 
 namespace {
 
-// Sums that pass through shared memory go one row of matrices at a time. Each matrix is
-// contiguous there, and a little padding staggers their banks.
-u32 matrix_pitch(const MatrixUnit& unit) { return unit.shape.m * unit.shape.n + 8; }
-
-u32 strip_part_size(const GemmKernel& kernel) {
-  const u32 across = kernel.tactic.group_tile().n / kernel.unit.shape.n;
-  return kernel.tactic.workers.m * across * matrix_pitch(kernel.unit);
+/// How many consecutive columns each lane holds.
+u32 lane_run(const GemmKernel& kernel) {
+  const Interleave order = layout_of(kernel, Port::B).outer;
+  const Value last_start = order.lane_start(kernel.unit.sum_lanes->column, kernel.worker_size - 1);
+  return 1U << std::countr_zero(last_start.known().value() | kernel.unit.shape.n);
 }
 
 /// Whether lanes hold finished sums in runs that they can store with coalesced accesses.
 bool lanes_can_store(const GemmKernel& kernel) {
   if (!kernel.unit.sum_lanes || kernel.tactic.workers.k > 1) return false;
-  const Interleave order = layout_of(kernel, Port::B).outer;
-  const Value last_start = order.lane_start(kernel.unit.sum_lanes->column, kernel.worker_size - 1);
-  const u32 run = 1U << std::countr_zero(last_start.known().value() | kernel.unit.shape.n);
   const ResultSpec& out = kernel.epilogue.out;
-  return out.width() > 1 ? run >= out.width() : run == 1 && out.access == Access::Rows;
+  if (out.width() > 1) return lane_run(kernel) >= out.width();
+  return lane_run(kernel) == 1 && out.access == Access::Rows;
+}
+
+/// Other sums pass through shared memory, one row of each subgroup's matrices at a time.
+Strip strip_of(const GemmKernel& kernel) {
+  const DType type = kernel.unit.sum_lanes ? kernel.sum_type() : kernel.unit.sum;
+  const u32 rows = kernel.tactic.workers.m * kernel.unit.shape.m;
+  const u32 columns = kernel.tactic.group_tile().n;
+  return {.type = type,
+          .rows = kernel.unit.sum_lanes ? std::min(rows, kernel.live_rows()) : rows,
+          .columns = columns,
+          .pitch = columns + 4 * per_word(type),  // 16 bytes of padding stagger the rows' banks.
+          .parts = kernel.tactic.workers.k};
 }
 
 }  // namespace
 
-MatrixSums::MatrixSums(const GemmKernel& kernel, Value row, Value column)
+MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Value& row,
+                       const Value& column, Value k)
     : kernel_(kernel),
-      row_(std::move(row)),
-      column_(std::move(column)),
-      column_order_(layout_of(kernel, Port::B).outer),
+      tile_(tile),
+      order_(layout_of(kernel, Port::B).outer),
       rows_(kernel.tactic.tile.m / kernel.unit.shape.m),
-      columns_(kernel.tactic.tile.n / kernel.unit.shape.n) {
-  const Type type = matrix_type(kernel.unit, MatrixUse::Sum);
-  for (u32 i = 0; i < rows_ * columns_; ++i) sums_.emplace_back("sum", zero(type));
+      columns_(kernel.tactic.tile.n / kernel.unit.shape.n),
+      row_(row),
+      column_(column),
+      k_(std::move(k)) {
+  const std::optional<LaneMap>& lanes = kernel.unit.sum_lanes;
+  if (lanes) {
+    row_ = row + Interleave(kernel.unit.shape.m).lane_start(lanes->row, lane_index());
+    column_ = column + order_.lane_start(lanes->column, lane_index());
+  }
+  if (kernel.scale_group() == 0) {
+    const Type type = matrix_type(kernel.unit, MatrixUse::Sum);
+    for (u32 i = 0; i < rows_ * columns_; ++i) sums_.emplace_back("sum", zero(type));
+    return;
+  }
+
+  group_scales_.emplace(kernel, tile);
+  const u32 elements = lanes->row.element.size();
+  for (u32 i = 0; i < rows_ * columns_ * elements; ++i) {
+    sums_.emplace_back("sum", 0.0F);
+    const u32 quad = column_of(i / elements % columns_, i % elements) / 4;
+    if (std::ranges::count(quads_, quad) == 0) quads_.push_back(quad);
+  }
 }
 
 u32 MatrixSums::shared_words(const GemmKernel& kernel) {
-  if (lanes_can_store(kernel)) return 0;
-  return strip_part_size(kernel) * kernel.tactic.workers.k / per_word(kernel.unit.sum);
+  return lanes_can_store(kernel) ? 0 : strip_of(kernel).words();
 }
 
-void MatrixSums::add(u32 row, const Value& a, const Values& b) const {
-  for (u32 column = 0; column < columns_; ++column) {
-    const Var& sum = sums_[row * columns_ + column];
-    sum.set(multiply_add(a, b[column], sum));
+u32 MatrixSums::column_of(u32 matrix, u32 element) const {
+  return order_.element_index(kernel_.unit.sum_lanes->column, matrix, element);
+}
+
+void MatrixSums::begin() {
+  if (group_scales_) scales_ = group_scales_->decode(scales_ahead_->snapshot());
+}
+
+void MatrixSums::prepare(const Value& k) {
+  if (!group_scales_) return;
+  const Value first = let("first_quad", tile_.column + column_ / 4 * 4);
+  Values fetched;
+  for (u32 depth = 0; depth < kernel_.tactic.tile.k; depth += kernel_.unit.shape.k) {
+    for (const u32 quad : quads_) fetched.push_back(group_scales_->fetch({first + 4 * quad, k_ + depth, k}));
   }
+  carry(scales_ahead_, "scales", fetched);
+}
+
+void MatrixSums::add(u32 slice, u32 row, const Value& a, const Values& b) const {
+  for (u32 column = 0; column < columns_; ++column) {
+    const u32 matrix = row * columns_ + column;
+    if (!group_scales_) {
+      sums_[matrix].set(multiply_add(a, b[column], sums_[matrix]));
+      continue;
+    }
+    const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
+    const Value product = let("product", multiply_add(a, b[column], zero(type)));
+    const u32 elements = kernel_.unit.sum_lanes->row.element.size();
+    const bool whole_quads = lane_run(kernel_) >= 4;
+    for (u32 element = 0; element < elements; ++element) {
+      const u32 n = column_of(column, element);
+      const auto quad = scales_.begin() + 4 * (slice * std::ssize(quads_) + (std::ranges::find(quads_, n / 4) - quads_.begin()));
+      const Value scale = whole_quads ? quad[n % 4] : make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
+      const Var& sum = sums_[matrix * elements + element];
+      sum.set(fma(cast(kF32, product[element]), scale, sum));
+    }
+  }
+}
+
+MatrixSums::Held MatrixSums::held(u32 row) const {
+  const std::vector<u32>& element_rows = kernel_.unit.sum_lanes->row.element;
+  const u32 elements = element_rows.size();
+  Held held;
+  for (u32 column = 0; column < columns_; ++column) {
+    const u32 matrix = row * columns_ + column;
+    for (u32 i = 0; i < elements; ++i) {
+      if (row * kernel_.unit.shape.m + element_rows[i] >= kernel_.live_rows()) continue;
+      const Value sum = group_scales_ ? Value(sums_[matrix * elements + i].expr()) : sums_[matrix][i];
+      held[{element_rows[i], column_of(column, i)}] = cast(wide_type(kernel_.sum_type()), sum);
+    }
+  }
+  return held;
 }
 
 void MatrixSums::store(const Array& shared, const Epilogue& epilogue) const {
-  if (lanes_can_store(kernel_)) {
-    store_from_lanes(epilogue);
-  } else {
+  if (!lanes_can_store(kernel_)) {
     store_through(shared, epilogue);
+    return;
   }
-}
-
-void MatrixSums::store_from_lanes(const Epilogue& epilogue) const {
-  const LaneMap& lanes = kernel_.unit.sum_lanes.value();
-  const Interleave row_order(kernel_.unit.shape.m);
-  std::map<std::pair<u32, u32>, Value> held;  // By row and column, from the lane's first.
-  for (u32 i = 0; i < sums_.size(); ++i) {
-    for (u32 element = 0; element < lanes.row.element.size(); ++element) {
-      held[{row_order.element_index(lanes.row, i / columns_, element),
-            column_order_.element_index(lanes.column, i % columns_, element)}] =
-          cast(wide_type(kernel_.unit.sum), sums_[i][element]);
+  const Value first_row = let("row", row_);
+  const Value first_column = let("column", column_);
+  for (u32 row = 0; row < rows_; ++row) {
+    const Held sums = held(row);
+    for (auto next = sums.begin(); next != sums.end();) {
+      const auto [m, n] = next->first;
+      Values run;
+      while (run.size() < epilogue.width()) run.push_back((next++)->second);
+      epilogue.store(first_row + (row * kernel_.unit.shape.m + m), first_column + n, run);
     }
-  }
-
-  const Value row = let("row", row_ + row_order.lane_start(lanes.row, lane_index()));
-  const Value column = let("column", column_ + column_order_.lane_start(lanes.column, lane_index()));
-  for (auto next = held.begin(); next != held.end();) {
-    const auto [m, n] = next->first;
-    Values run;
-    while (run.size() < epilogue.width()) run.push_back((next++)->second);
-    epilogue.store(row + m, column + n, run);
   }
 }
 
 void MatrixSums::store_through(const Array& shared, const Epilogue& epilogue) const {
-  const Tactic& tactic = kernel_.tactic;
+  const Extent tile = kernel_.tactic.tile;
   const Extent shape = kernel_.unit.shape;
-  const u32 pitch = matrix_pitch(kernel_.unit);
-  const u32 per = per_word(kernel_.unit.sum);
-  Strip strip{.type = kernel_.unit.sum,
-              .rows = std::min(tactic.workers.m * shape.m, kernel_.live_rows()),
-              .columns = tactic.group_tile().n,
-              .parts = tactic.workers.k,
-              .part_size = strip_part_size(kernel_)};
-  strip.address = [&](const Value& row, const Value& column) {
-    const Value n = let("position", column_order_.position(column));
-    const Value matrix = row / shape.m * (strip.columns / shape.n) + n / shape.n;
-    return matrix * pitch + row % shape.m * shape.n + n % shape.n;
-  };
+  const Strip strip = strip_of(kernel_);
+  const u32 per = per_word(strip.type);
+  const Value own_row = let("strip_row", row_ / tile.m * shape.m + row_ % tile.m);
+  const Value own = let("own", strip.address(k_ / tile.k, own_row, column_) / per);
   for (u32 row = 0; row < rows_; ++row) {
-    if (row > 0 || tactic.staged != Staged::None) barrier();
-    for (u32 column = 0; column < columns_; ++column) {
-      shared.store_matrix(sums_[row * columns_ + column],
-                          (subgroup_index() * columns_ + column) * (pitch / per), shape.n / per,
-                          Major::Row);
+    if (row > 0 || kernel_.tactic.staged != Staged::None) barrier();
+    if (kernel_.unit.sum_lanes) {
+      for (const auto& [place, sum] : held(row)) {
+        const Value at = own + strip.address(0, place.first, place.second);
+        const bool all_live = strip.rows % shape.m == 0;
+        when(all_live ? boolean(true) : own_row + place.first < strip.rows,
+             [&] { shared.store(at, bitcast(kU32, sum)); });
+      }
+    } else {
+      for (u32 column = 0; column < columns_; ++column) {
+        shared.store_matrix(sums_[row * columns_ + column], own + column * shape.n / per,
+                            strip.pitch / per, Major::Row);
+      }
     }
-    strip.tile_row = [&](const Value& index) {
-      return index / shape.m * tactic.tile.m + index % shape.m + row * shape.m;
-    };
-    drain(shared, strip, epilogue, kernel_.invocations());
+    drain(shared, strip, epilogue, kernel_.invocations(), [&](const Value& index) {
+      return index / shape.m * tile.m + index % shape.m + row * shape.m;
+    });
   }
 }
 

@@ -1,34 +1,53 @@
 #pragma once
 
+#include <map>
+
 #include "kernels/epilogue.h"
 #include "kernels/loops/interleave.h"
+#include "kernels/weights/group_scales.h"
 
 namespace anygemm {
 
 /// A subgroup's tile of sums, and their way out to the epilogue.
 class MatrixSums {
  public:
-  /// The subgroup's tile starts at (`row`, `column`) in the workgroup's.
-  MatrixSums(const GemmKernel& kernel, shader::Value row, shader::Value column);
+  /// The subgroup's part of the workgroup's tile starts at `row`, `column` and `k`.
+  MatrixSums(const GemmKernel& kernel, const Tile& tile, const shader::Value& row,
+             const shader::Value& column, shader::Value k);
 
   /// The shared memory that store() needs.
   static u32 shared_words(const GemmKernel& kernel);
 
+  // As for a Feed. Integer products in groups need their scales a step ahead.
+  void begin();
+  void prepare(const shader::Value& k);
+
   /// Adds to one row of matrices.
-  void add(u32 row, const shader::Value& a, const shader::Values& b) const;
+  void add(u32 slice, u32 row, const shader::Value& a, const shader::Values& b) const;
   void store(const shader::Array& shared, const Epilogue& epilogue) const;
 
  private:
-  void store_from_lanes(const Epilogue& epilogue) const;
+  using Held = std::map<std::pair<u32, u32>, shader::Value>;
+
+  u32 column_of(u32 matrix, u32 element) const;
+  /// This lane's sums in one row of matrices, by row and column from its first.
+  Held held(u32 row) const;
   void store_through(const shader::Array& shared, const Epilogue& epilogue) const;
 
   const GemmKernel& kernel_;
-  shader::Value row_;
-  shader::Value column_;
-  Interleave column_order_;
-  u32 rows_;  ///< Of matrices.
+  Tile tile_;
+  Interleave order_;  ///< Of the columns.
+  u32 rows_;          ///< Of matrices.
   u32 columns_;
-  std::vector<shader::Var> sums_;
+  shader::Value row_;  ///< Where the lane's sums start if its map is known, or else the subgroup's.
+  shader::Value column_;
+  shader::Value k_;
+  std::vector<shader::Var> sums_;  ///< Matrices; with group scales, each element on its own.
+
+  std::optional<GroupScales> group_scales_;
+  std::vector<u32> quads_;  ///< The lane's columns lie in these.
+  std::optional<Registers> scales_ahead_;
+  shader::Values scales_;  ///< By slice, quad and column.
 };
 
 }  // namespace anygemm

@@ -1,6 +1,9 @@
+#include <numeric>
+
 #include "kernels/loops/dot.h"
 #include "kernels/loops/loops.h"
 #include "kernels/loops/stager.h"
+#include "kernels/weights/group_scales.h"
 
 namespace anygemm {
 
@@ -53,7 +56,7 @@ class Side {
     });
   }
 
-  Values read(const Value& stage, u32 word) const {
+  Values read(const Value& stage, const Value& word) const {
     Values words;
     for (u32 i = 0; i < size_; ++i) {
       words.push_back(shared_.load(stage + outer(i) + (start_ + word * pitch())));
@@ -78,6 +81,7 @@ const char* objection(const GemmKernel& kernel) {
   if (tactic.staged != Staged::Both) return "it stages both operands or neither";
   if (tactic.workers.k != 1) return "its workers cannot split K";
   if (tactic.tile.m % 4 != 0 || tactic.tile.n % 4 != 0) return "tiles are made of 4x4 squares";
+  if (!can_read(kernel.b, {tactic.group_tile().n, tactic.tile.k})) return "the tile is not made of whole cells";
   if (tactic.tile.k % 8 != 0) return "a step is a multiple of 8 deep";
   return nullptr;
 }
@@ -89,7 +93,11 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const Array shared = Array::shared("stages", kU32, shared_words(kernel));
   const Side a(kernel, tile, Port::A, shared);
   const Side b(kernel, tile, Port::B, shared);
-  const DotTile sums(kernel.unit.input, size);
+  const DotTile sums(kernel);
+  std::optional<GroupScales> scales;
+  if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
+  const u32 per = per_word(kernel.unit.input);
+  const u32 group_words = std::gcd(kernel.scale_group(), size.k) / per;
   const Var parity("parity", 0);
 
   a.publish(0, tile.k_begin);
@@ -97,13 +105,32 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   loop("k", tile.k_begin, tile.k_end, size.k, [&](const Value& k) {
     barrier();
     const Value stage = let("stage", parity * stage_words(kernel));
-    for (u32 word = 0; word < words_deep(kernel); ++word) {
-      const Values from_a = a.read(stage, word);
-      sums.add(from_a, b.read(stage, word));
-    }
     parity.set(parity ^ 1);
+    const auto publish = [&] {
     a.publish(parity * stage_words(kernel), k + size.k);
     b.publish(parity * stage_words(kernel), k + size.k);
+    };
+    if (knob("EARLY", 0)) publish();
+    for (u32 first = 0; first < words_deep(kernel); first += group_words) {
+      Values fetched;
+      for (u32 n = 0; scales && n < size.n; n += 4) {
+        fetched.push_back(scales->fetch({tile.column + b.outer(n), first * per, k}));
+      }
+      if (const u32 inner = knob("INNER", 0)) {
+        loop("word", first, first + group_words, inner, [&](const Value& w) {
+          for (u32 word = 0; word < inner; ++word) {
+            const Values from_a = a.read(stage, w + word);
+            sums.add(from_a, b.read(stage, w + word));
+          }
+        });
+      } else
+      for (u32 word = first; word < first + group_words; ++word) {
+        const Values from_a = a.read(stage, word);
+        sums.add(from_a, b.read(stage, word));
+      }
+      if (scales) sums.rescale(scales->decode(fetched));
+    }
+    if (!knob("EARLY", 0)) publish();
   });
 
   for (u32 row = 0; row < size.m; ++row) {

@@ -8,8 +8,7 @@ namespace anygemm {
 using namespace shader;
 
 Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_depth)
-    : type_(kernel.unit.input),
-      step_(kernel.tactic.group_tile().k),
+    : step_(kernel.tactic.group_tile().k),
       first_outer_(port == Port::A ? tile.row : tile.column) {
   const Extent group = kernel.tactic.group_tile();
   const u32 outer = port == Port::A ? round_up(kernel.live_rows(), 4) : group.n;
@@ -44,7 +43,7 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
 void Stager::advance(const Value& k, const Writer& write) const {
   for (const Share& share : shares_) {
     when(share.active, [&] {
-      write(share.corner, operand_->decode(share.fetched.get(), absolute(share.corner, k), type_));
+      write(share.corner, operand_->decode(share.fetched.get(), absolute(share.corner, k)));
       share.fetched.set(operand_->fetch(absolute(share.corner, k + step_)));
     });
   }

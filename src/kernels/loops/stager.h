@@ -30,7 +30,6 @@ class Stager {
     return {first_outer_ + corner.outer, corner.k, k};
   }
 
-  DType type_;
   u32 step_;
   shader::Value first_outer_;
   std::unique_ptr<Operand> operand_;

@@ -3,7 +3,7 @@
 #include "kernels/loops/dot.h"
 #include "kernels/loops/drain.h"
 #include "kernels/loops/loops.h"
-#include "kernels/operands/operand.h"
+#include "kernels/weights/group_scales.h"
 
 namespace anygemm {
 
@@ -50,33 +50,29 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
   }
 
   const u32 height = strip_height(tactic);
-  Strip strip{.type = DType::F32,
-              .rows = tactic.workers.m * height,
-              .columns = tactic.group_tile().n,
-              .parts = tactic.workers.k};
-  strip.part_size = strip.rows * strip.columns;
-  strip.address = [&](const Value& row, const Value& column) {
-    return row * strip.columns + column;
-  };
-  const Array shared = Array::shared("parts", kU32, strip.parts * strip.part_size);
-  const Value own =
-      let("own", worker.k * strip.part_size + strip.address(worker.m * height, worker.n * size.n));
+  const Strip strip{.type = kernel.sum_type(),
+                    .rows = tactic.workers.m * height,
+                    .columns = tactic.group_tile().n,
+                    .pitch = tactic.group_tile().n,
+                    .parts = tactic.workers.k};
+  const Array shared = Array::shared("parts", kU32, strip.words());
+  const Value own = let("own", strip.address(worker.k, worker.m * height, worker.n * size.n));
   for (u32 top = 0; top < size.m; top += height) {
     if (top > 0) barrier();
     for (u32 row = 0; row < height; ++row) {
       for (u32 column = 0; column < size.n; ++column) {
-        shared.store(own + (row * strip.columns + column),
+        shared.store(own + strip.address(0, row, column),
                      bitcast(kU32, sums.quad(top + row, column / 4 * 4)[column % 4]));
       }
     }
-    strip.tile_row = [&](const Value& row) { return row / height * size.m + row % height + top; };
-    drain(shared, strip, epilogue, kernel.invocations());
+    drain(shared, strip, epilogue, kernel.invocations(), [&](const Value& row) { return row / height * size.m + row % height + top; });
   }
 }
 
 const char* objection(const GemmKernel& kernel) {
   const Extent tile = kernel.tactic.tile;
   if (tile.n % 4 != 0 || tile.n > 32) return "a tile is 4 to 32 columns wide";
+  if (!can_read(kernel.b, {tile.n, kPatchDepth})) return "the tile is not made of whole cells";
   if (tile.k % kPatchDepth != 0) return "a step is a multiple of 8 deep";
   return nullptr;
 }
@@ -95,7 +91,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const auto b = open_operand(kernel, tile, Port::B, {size.n, kPatchDepth});
   const Value row = let("row", tile.row + worker.m * size.m);
   const Value column = let("column", tile.column + worker.n * size.n);
-  const DotTile sums(type, size);
+  const DotTile sums(kernel);
+  std::optional<GroupScales> scales;
+  if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
 
   loop("k", tile.k_begin, tile.k_end, tactic.group_tile().k, [&](const Value& k) {
     // All of a step's loads from B are issued before any is used, to cover memory's latency.
@@ -103,14 +101,19 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
       return Corner{outer, (worker.k + patch * tactic.workers.k) * kPatchDepth, k};
     };
     std::vector<Values> fetched;
-    for (u32 i = 0; i < size.k / kPatchDepth; ++i) fetched.push_back(b->fetch(corner(column, i)));
+    std::vector<Values> fetched_scales(size.k / kPatchDepth);
+    for (u32 i = 0; i < size.k / kPatchDepth; ++i) {
+      fetched.push_back(b->fetch(corner(column, i)));
+      for (u32 n = 0; scales && n < size.n; n += 4) fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
+    }
     for (u32 i = 0; i < fetched.size(); ++i) {
       const Patch from_a =
-          a->decode(a->fetch(corner(row, i)), corner(row, i), type).with_lines_along_k();
-      const Patch from_b = b->decode(fetched[i], corner(column, i), type).with_lines_along_k();
+          a->decode(a->fetch(corner(row, i)), corner(row, i)).with_lines_along_k();
+      const Patch from_b = b->decode(fetched[i], corner(column, i)).with_lines_along_k();
       for (u32 word = 0; word < kPatchDepth / per_word(type); ++word) {
         sums.add(from_a.across(word), from_b.across(word));
       }
+      if (scales) sums.rescale(scales->decode(fetched_scales[i]));
     }
   });
 

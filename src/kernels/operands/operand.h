@@ -28,8 +28,8 @@ class Operand {
 
   /// Issues the loads and waits for none, so that a loop can fetch steps ahead.
   virtual shader::Values fetch(const Corner& corner) const = 0;
-  /// Turns what fetch() gave for the same corner into elements of `type`.
-  virtual Patch decode(const shader::Values& fetched, const Corner& corner, DType type) const = 0;
+  /// Turns what fetch() gave for the same corner into elements of the window's type.
+  virtual Patch decode(const shader::Values& fetched, const Corner& corner) const = 0;
 };
 
 /// What an operand is opened on.
@@ -38,11 +38,14 @@ struct Window {
   shader::Value origin;  ///< In elements; for packed weights, in bytes / 16.
   shader::Value outer_size;
   shader::Value k_size;
+  DType type = DType::F32;  ///< What elements are decoded to.
   PatchShape patch;
   PatchShape group{1, 1};  ///< What the workgroup covers in a step.
   bool whole_steps = false;
   bool by_address = false;
 };
+
+Window window_of(const GemmKernel& kernel, const Tile& tile, Port port, PatchShape patch);
 
 /// Opens A or B of a tile's product.
 std::unique_ptr<Operand> open_operand(const GemmKernel& kernel, const Tile& tile, Port port,
@@ -58,5 +61,8 @@ struct Grain {
 };
 
 Grain grain_of(const OperandSpec& spec);
+
+/// Whether the operand can be read in patches of this shape, or in ones that divide it.
+bool can_read(const OperandSpec& spec, PatchShape patch);
 
 }  // namespace anygemm

@@ -57,7 +57,7 @@ class Strided final : public Operand {
     return fetched;
   }
 
-  Patch decode(const Values& fetched, const Corner& corner, DType type) const override {
+  Patch decode(const Values& fetched, const Corner& corner) const override {
     const Values words = flatten(fetched);
     const u32 fetched_per_line = words.size() / line_count_;
     Patch patch{spec_.type, spec_.along_k, length_, {}};
@@ -71,7 +71,7 @@ class Strided final : public Operand {
       }
       patch.lines.push_back(std::move(run));
     }
-    return patch.converted(type);
+    return patch.converted(window_.type);
   }
 
  private:
@@ -120,6 +120,17 @@ class Strided final : public Operand {
 
 std::unique_ptr<Operand> open_strided(const StridedSpec& spec, const Window& window) {
   return std::make_unique<Strided>(spec, window);
+}
+
+Patch read_strided(const StridedSpec& spec, const Tile& tile, Port port, PatchShape patch,
+                   const Corner& corner) {
+  const Strided operand(spec, {.port = port,
+                               .origin = tile.origin(port),
+                               .outer_size = port == Port::A ? tile.sizes.m : tile.sizes.n,
+                               .k_size = tile.sizes.k,
+                               .type = spec.type,
+                               .patch = patch});
+  return operand.decode(operand.fetch(corner), corner).with_lines_along_k();
 }
 
 }  // namespace anygemm

@@ -1,6 +1,6 @@
 #include "kernels/weights/packed.h"
 
-#include "kernels/weights/layout.h"
+#include "kernels/weights/decoder.h"
 
 namespace anygemm {
 
@@ -8,73 +8,104 @@ using namespace shader;
 
 namespace {
 
+/// Zeroes a word unless `inside`. A's zeros would do, were it not for infinities in B.
+void mask(Value& word, const Value& inside) { word = let("inside", select(inside, word, 0)); }
+
+/// W as [outer, k].
 class Packed final : public Operand {
  public:
-  Packed(const WeightFormat& format, const Window& window)
-      : format_(format),
-        window_(window),
-        padded_n_(round_up(format.n, kBlock.outer)),
-        padded_k_(round_up(format.k, kBlock.depth)),
-        array_(Array::input("weights", static_cast<u32>(window.port), word_vector(4),
-                            window.by_address)) {}
+  Packed(const WeightFormat& format, const Window& window, bool whole)
+      : format_(format), window_(window), cells_(format, window) {
+    if (format.quantization) decoder_.emplace(cells_, *format.quantization, window.type, whole);
+  }
 
   Values fetch(const Corner& corner) const override {
-    const PatchShape patch = window_.patch;
-    const Value n = padded_n_ % window_.group.outer == 0
-                        ? corner.outer
-                        : let("n", min(corner.outer, padded_n_ - patch.outer));
     Values fetched;
-    for (u32 k = 0; k < patch.depth; k += kCell.depth) {
-      for (u32 cell = 0; cell < patch.outer; cell += kCell.outer) {
-        const Value row =
-            window_.origin + vectors_to_row(format_.type, padded_k_ / kBlock.depth, n + cell);
-        const Value first = let("cell", row + depth(corner.step, corner.k + k));
-        for (u32 plane = 0;
-             plane < std::min(patch.outer, kCell.outer) * planes_per_row(format_.type); ++plane) {
-          fetched.push_back(array_.load(first + plane * kCellsInBlock));
-        }
+    for (u32 k = 0; k < window_.patch.depth; k += kCell.depth) {
+      for (u32 n = 0; n < window_.patch.outer; n += rows()) {
+        const Corner at{corner.outer + n, corner.k + k, corner.step};
+        const Values cell = decoder_ ? decoder_->fetch(at) : cells_.planes(at, rows());
+        fetched.insert(fetched.end(), cell.begin(), cell.end());
       }
     }
     return fetched;
   }
 
-  Patch decode(const Values& fetched, const Corner& corner, DType type) const override {
+  Patch decode(const Values& fetched, const Corner& corner) const override {
     const PatchShape shape = window_.patch;
-    const Values words = flatten(fetched);
-    const u32 row_words = kCell.depth / per_word(format_.type);
-    Patch patch{format_.type, true, shape.depth, std::vector<Values>(shape.outer)};
-    for (u32 i = 0; i < words.size(); ++i) {
-      const u32 k = i / row_words / shape.outer * kCell.depth;
-      patch.lines[i / row_words % shape.outer].push_back(
-          overhangs_k() ? let("inside", select(corner.step + corner.k + k < padded_k_, words[i], 0))
-                        : words[i]);
+    const auto loads = std::ssize(fetched) / (shape.depth / kCell.depth * shape.outer / rows());
+    Patch patch{decoder_ ? window_.type : format_.type, true, shape.depth, std::vector<Values>(shape.outer)};
+    auto next = fetched.begin();
+    for (u32 k = 0; k < shape.depth; k += kCell.depth) {
+      for (u32 n = 0; n < shape.outer; next += loads) {
+        for (const Values& row : decode_cell({next, next + loads}, corner.step + corner.k + k)) {
+          Values& line = patch.lines[n++];
+          line.insert(line.end(), row.begin(), row.end());
+        }
+      }
     }
-    return patch.converted(type);
+    return patch.converted(window_.type);
   }
 
  private:
-  bool overhangs_k() const { return padded_k_ % window_.group.depth != 0; }
+  u32 rows() const { return std::min(window_.patch.outer, kCell.outer); }
 
-  /// Vectors from the start of a row to `k`, or to the row's end if that comes first.
-  Value depth(const Value& step, const Value& k) const {
-    const DType type = format_.type;
-    if (overhangs_k())
-      return vectors_to_depth(type, let("k", min(step + k, padded_k_ - kCell.depth)));
-    return vectors_to_depth(type, k) +
-           vectors_to_depth(type, let("step", min(step, padded_k_ - window_.group.depth)));
+  std::vector<Values> decode_cell(const Values& fetched, const Value& k) const {
+    if (decoder_) return decoder_->decode(fetched);
+    std::vector<Values> lines(rows());
+    u32 index = 0;
+    for (Value& word : flatten(fetched)) {
+      if (cells_.overhangs_k()) mask(word, k < cells_.layout().padded_k());
+      lines[index++ / cells_.layout().row_words()].push_back(word);
+    }
+    return lines;
   }
 
   WeightFormat format_;
   Window window_;
-  u32 padded_n_;
-  u32 padded_k_;
-  Array array_;
+  Cells cells_;
+  std::optional<Decoder> decoder_;
+};
+
+/// W as [k, outer], for the backward pass. Rows are then summed over, so their channel factors
+/// cannot wait for the epilogue.
+class Backward final : public Operand {
+ public:
+  Backward(const WeightFormat& format, const Window& window)
+      : window_(window), forward_(format, turned(window), true) {}
+
+  Values fetch(const Corner& corner) const override { return forward_.fetch(turned(corner)); }
+
+  Patch decode(const Values& fetched, const Corner& corner) const override {
+    Patch patch = forward_.decode(fetched, turned(corner));
+    patch.along_k = false;
+    for (u32 k = 0; k < patch.lines.size() && !window_.whole_steps; ++k) {
+      for (Value& word : patch.lines[k]) mask(word, corner.step + corner.k + k < window_.k_size);
+    }
+    return patch;
+  }
+
+ private:
+  static Corner turned(const Corner& corner) { return {corner.step + corner.k, corner.outer}; }
+
+  static Window turned(Window window) {
+    std::swap(window.outer_size, window.k_size);
+    window.patch = {window.patch.depth, window.patch.outer};
+    // Steps move down the rows, and the last prefetch lies past them: clamp along both axes.
+    window.group = {kMaxElements, kMaxElements};
+    window.whole_steps = false;
+    return window;
+  }
+
+  Window window_;
+  Packed forward_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operand> open_packed(const WeightFormat& format, const Window& window) {
-  return std::make_unique<Packed>(format, window);
+std::unique_ptr<Operand> open_packed(const PackedSpec& spec, const Window& window) {
+  if (spec.backward) return std::make_unique<Backward>(spec.format, window);
+  return std::make_unique<Packed>(spec.format, window, false);
 }
 
 }  // namespace anygemm

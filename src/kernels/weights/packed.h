@@ -5,6 +5,6 @@
 namespace anygemm {
 
 /// Packed weights as the operand B.
-std::unique_ptr<Operand> open_packed(const WeightFormat& format, const Window& window);
+std::unique_ptr<Operand> open_packed(const PackedSpec& spec, const Window& window);
 
 }  // namespace anygemm

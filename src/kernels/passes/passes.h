@@ -1,0 +1,16 @@
+// The kernels that run before or after a product.
+#pragma once
+
+#include "kernels/spec.h"
+#include "shader/ir.h"
+
+namespace anygemm {
+
+shader::Kernel generate(const PackFloatsKernel& kernel);
+shader::Kernel generate(const PackCodesKernel& kernel);
+shader::Kernel generate(const RowsKernel& kernel);
+shader::Kernel generate(const ReduceKernel& kernel);
+shader::Kernel generate(const ScalesKernel& kernel);
+shader::Kernel generate(const CodesKernel& kernel);
+
+}  // namespace anygemm

@@ -1,0 +1,143 @@
+// Copies A into the workspace as aligned, padded rows, and quantises it on the way.
+#include "kernels/operands/strided.h"
+#include "kernels/passes/passes.h"
+#include "kernels/passes/team.h"
+#include "kernels/result.h"
+#include "kernels/rounding.h"
+#include "kernels/weights/layout.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+namespace {
+
+constexpr PatchShape kRun{1, RowsKernel::kRun};
+
+class RowCopier {
+ public:
+  RowCopier(const RowsKernel& kernel, const Tile& tile)
+      : kernel_(kernel),
+        tile_(tile),
+        team_(kernel.team, kernel.invocations),
+        row_(let("row", tile.row + team_.index())),
+        out_(Array::output("rows", static_cast<u32>(Port::Out), word_vector(4))),
+        start_(let("start", (tile.origin(Port::Out) + row_ * param(Port::Out, Place::RowStride)) / per_vector())) {}
+
+  void copy() const {
+    team_.share(end(), kRun.depth, [&](const Value& k) { store(k, read(k).converted(kernel_.type).lines[0]); });
+  }
+
+  void quantize() const {
+    const Affine affine = row_affine();
+    const Registers totals("total", {zero(kI32), zero(kI32)});
+    team_.share(end(), kRun.depth, [&](const Value& k) {
+      Values values = elements(k);
+      Value sum = totals.get()[0];
+      Value nans = totals.get()[1];
+      for (u32 i = 0; i < values.size(); ++i) {
+        Value code = values[i];
+        if (is_float(kernel_.source.type)) {
+          const Value steps = let("steps", code * affine.inverse);
+          nans = select(is_nan(steps), 1, nans);
+          code = to_byte(DType::I8, steps, affine.zero);
+        } else {
+          code = code - (lowest_of(kernel_.source.type) + 128);
+        }
+        const Value inside = let("inside", k + i < tile_.sizes.k);
+        const Value centred = let("centred", select(inside, code - affine.zero, 0));
+        sum = sum + centred;
+        values[i] = is_float(kernel_.type) ? cast(kF32, centred) : select(inside, code, 0);
+      }
+      totals.set({sum, nans});
+      store(k, pack_all(kernel_.type, kernel_.for_nibbles ? in_nibble_order(values) : values));
+    });
+
+    // A NaN has no code, so it reaches the row's outputs through the scale.
+    const Values total = team_.reduce(totals.get(), operator+);
+    const Value scale = select(equal(total[1], 0), bitcast(kU32, affine.scale), 0x7FC00000);
+    when(team_.leads() && row_ < tile_.sizes.m, [&] {
+      store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, total[0]), 0});
+    });
+  }
+
+ private:
+  struct Affine {
+    Value scale;
+    Value inverse;
+    Value zero;
+  };
+
+  u32 per_vector() const { return 4 * per_word(kernel_.type); }
+  /// Teams past the last row have nothing to do, but must still reach the barriers.
+  Value end() const { return select(row_ < tile_.sizes.m, round_up(tile_.sizes.k, kBlock.depth), 0); }
+
+  Patch read(const Value& k) const { return read_strided(kernel_.source, tile_, Port::A, kRun, {row_, k}); }
+  Values elements(const Value& k) const { return unpack_all(kernel_.source.type, read(k).lines[0], kRun.depth); }
+
+  void store(const Value& k, const Values& words) const {
+    for (u32 i = 0; i < words.size() / 4; ++i) {
+      const auto first = words.begin() + 4 * i;
+      out_.store(start_ + k / per_vector() + i, make(word_vector(4), Values(first, first + 4)));
+    }
+  }
+
+  static Values in_nibble_order(const Values& codes) {
+    Values ordered(codes.size());
+    for (u32 k = 0; k < codes.size(); ++k) ordered[k / 8 * 8 + byte_of_nibble_code(k % 8)] = codes[k];
+    return ordered;
+  }
+
+  /// The scale and zero point that spread the row's range, which includes 0, over all 256 codes.
+  std::pair<Value, Value> fitted() const {
+    const Registers reach("reach", {0.0F, 0.0F});
+    team_.share(end(), kRun.depth, [&](const Value& k) {
+      Values farthest = reach.get();
+      for (const Value& x : elements(k)) farthest = {max(farthest[0], 0.0F - x), max(farthest[1], x)};
+      reach.set(farthest);
+    });
+    const Values farthest = team_.reduce(reach.get(), max);
+    const Value step = exact_quotient(let("range", farthest[0] + farthest[1]), 255.0F);
+    const Value zero_point = to_byte(DType::I8, exact_quotient(farthest[0], step) - 128.0F, 0);
+    return {max(step, 6.1e-5F), select(0.0F < step, zero_point, 0)};
+  }
+
+  Value given(Port port, DType type) const {
+    const ResultMatrix column({type}, port, tile_.origin(port), false);
+    return column.load(min(row_, tile_.sizes.m - 1), 0)[0];
+  }
+
+  Affine row_affine() const {
+    // One scale for all rows has gone into alpha.
+    if (kernel_.quantize <= Quantize::Fixed) return {1.0F, param(Param::InverseScale), param(Param::AZero)};
+    const auto [scale, zero_point] =
+        kernel_.quantize == Quantize::PerRow
+            ? fitted()
+            : std::pair{given(Port::B, kernel_.scales), to_byte(DType::I8, cast(kF32, given(Port::C, kernel_.zeros)), 0)};
+    const Value named = let("row_scale", scale);
+    return {named, exact_quotient(1.0F, named), let("row_zero", zero_point)};
+  }
+
+  const RowsKernel& kernel_;
+  Tile tile_;
+  Team team_;
+  Value row_;
+  Array out_;
+  Value start_;
+};
+
+}  // namespace
+
+Kernel generate(const RowsKernel& kernel) {
+  return build(kernel.invocations, [&] {
+    const Sizes sizes{.n = 1, .k = param(Param::K)};
+    const RowCopier copier(kernel, claim_tile(sizes, {kernel.tile(), kernel.batched}));
+    if (kernel.quantizes()) {
+      copier.quantize();
+    } else {
+      copier.copy();
+    }
+  });
+}
+
+}  // namespace anygemm
