@@ -1,6 +1,8 @@
 // The C++ handles as Python classes. Shapes, broadcasting and NumPy's types are left to Python.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -33,7 +35,21 @@ void copy_batch(const Sizes& sizes, std::span<uint64_t> to) {
   std::copy_n(sizes.begin(), std::min(sizes.size(), to.size()), to.begin());
 }
 
-ag_slice slice_of(const ag::Buffer* buffer) { return buffer ? buffer->slice() : ag_slice{}; }
+/// Python's buffers or Nones, with any that are left out taken as None.
+class Slices {
+ public:
+  explicit Slices(const nb::tuple& buffers) {
+    for (size_t i = 0; i < buffers.size(); ++i) {
+      if (!buffers[i].is_none()) slices_.at(i) = nb::cast<const ag::Buffer&>(buffers[i]).slice();
+    }
+  }
+
+  ag_weights_sources sources() const { return {slices_[0], slices_[1], slices_[2]}; }
+  const ag_slice& operator[](size_t i) const { return slices_.at(i); }
+
+ private:
+  std::array<ag_slice, 6> slices_{};
+};
 
 void define_memory(nb::module_& module) {
   nb::class_<ag::Device>(module, "Device")
@@ -67,22 +83,44 @@ void define_memory(nb::module_& module) {
 
 void define_weights(nb::module_& module) {
   nb::class_<ag_weights_desc>(module, "WeightsDesc")
-      .def(nb::init<>())
-      .def_rw("n", &ag_weights_desc::n)
-      .def_rw("k", &ag_weights_desc::k)
-      .def_rw("count", &ag_weights_desc::count)
-      .def_rw("values", &ag_weights_desc::values);
+      .def(nb::new_([](const std::string& scheme, uint64_t n, uint64_t k, uint64_t count, uint64_t group_size) {
+        ag_weights_desc desc{.n = n, .k = k, .count = count, .group_size = group_size};
+        ag::check(ag_scheme_from_name(scheme.c_str(), &desc.scheme));
+        return desc;
+      }))
+      .def_rw("values", &ag_weights_desc::values)
+      .def_rw("scales", &ag_weights_desc::scales)
+      .def_rw("zero_points", &ag_weights_desc::zero_points)
+      .def("shapes", [](ag_weights_desc desc) {
+        const auto pair = [](const ag_shape& shape) { return std::pair(shape.rows, shape.columns); };
+        const ag_weights_shapes shapes = ag::describe(desc);
+        return std::array{pair(shapes.values), pair(shapes.scales), pair(shapes.zero_points)};
+      });
 
   nb::class_<ag::Weights>(module, "Weights")
-      .def(nb::new_([](const ag::Device& device, const ag_weights_desc& desc,
-                       const ag::Buffer& values) {
+      .def(nb::new_([](const ag::Device& device, const ag_weights_desc& desc, const nb::tuple& buffers) {
+        const Slices slices(buffers);
         const nb::gil_scoped_release unlocked;
-        return ag::Weights(device, desc, {values.slice()});
+        return ag::Weights(device, desc, slices.sources());
       }))
+      .def("update", [](const ag::Weights& self, const ag_weights_desc& desc, const nb::tuple& buffers) {
+        const Slices slices(buffers);
+        const nb::gil_scoped_release unlocked;
+        self.update(desc, slices.sources());
+      })
       .def_prop_ro("size", &ag::Weights::size);
+
+  module.def("quantize", [](const ag::Device& device, const ag_matrix& floats, const ag_weights_desc& desc,
+                            const nb::tuple& buffers, bool keep_scales) {
+    const Slices slices(buffers);
+    const nb::gil_scoped_release unlocked;
+    ag::quantize_job(device, {floats, slices[0], desc, slices[1], slices[2], keep_scales ? 1U : 0U}).run();
+  });
 }
 
 void define_plans(nb::module_& module) {
+  nb::class_<ag_affine>(module, "Affine").def(nb::new_([](float scale, int32_t zero_point) { return ag_affine{scale, zero_point}; }));
+
   nb::class_<ag_gemm>(module, "Gemm")
       .def(nb::new_([](const Sizes& batch, uint64_t m, uint64_t n, uint64_t k) {
         ag_gemm gemm{.m = m, .n = n, .k = k, .batch_rank = static_cast<uint32_t>(batch.size())};
@@ -96,7 +134,14 @@ void define_plans(nb::module_& module) {
       .def_rw("alpha", &ag_gemm::alpha)
       .def_rw("beta", &ag_gemm::beta)
       .def_rw("activation", &ag_gemm::activation)
-      .def_rw("flags", &ag_gemm::flags);
+      .def_rw("flags", &ag_gemm::flags)
+      .def_rw("backward", &ag_gemm::backward)
+      .def_rw("quantize", &ag_gemm::quantize)
+      .def_rw("a_affine", &ag_gemm::a_affine)
+      .def_rw("b_affine", &ag_gemm::b_affine)
+      .def_rw("out_affine", &ag_gemm::out_affine)
+      .def_rw("a_scales", &ag_gemm::a_scales)
+      .def_rw("a_zero_points", &ag_gemm::a_zero_points);
 
   nb::class_<ag::Plan>(module, "Plan")
       .def(nb::new_([](const ag::Device& device, ag_gemm gemm, const ag::Weights* weights,
@@ -112,16 +157,19 @@ void define_plans(nb::module_& module) {
       .def("explain", [](const ag::Plan& self) { return self.explain(); })
       .def(
           "run",
-          [](const ag::Plan& self, const ag::Buffer& a, const ag::Buffer* b,
-             const ag::Weights* weights, const ag::Buffer* c, const ag::Buffer& out) {
-            self.bind({.a = a.slice(),
-                       .b = slice_of(b),
-                       .c = slice_of(c),
-                       .out = out.slice(),
-                       .weights = weights ? weights->get() : nullptr})
+          [](const ag::Plan& self, const ag::Weights* weights, const nb::tuple& buffers) {
+            const Slices slices(buffers);
+            const nb::gil_scoped_release unlocked;
+            self.bind({.a = slices[1],
+                       .b = slices[2],
+                       .c = slices[3],
+                       .out = slices[0],
+                       .weights = weights ? weights->get() : nullptr,
+                       .a_scales = slices[4],
+                       .a_zero_points = slices[5]})
                 .run();
           },
-          "a"_a, "b"_a.none(), "weights"_a.none(), "c"_a.none(), "out"_a, Unlocked());
+          "weights"_a.none(), "buffers"_a);
 }
 
 }  // namespace

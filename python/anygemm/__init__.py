@@ -7,6 +7,7 @@ from ._device import device_name, synchronize
 from ._native import version as __version__
 from ._operators import Explanation, addmm, bmm, explain, linear, matmul, mm
 from ._tensor import Tensor
+from ._training import linear_backward, linear_dW, q4gsw_requant, quantize_q4gsw, quantize_q8csw
 from ._weights import Weights
 
 __all__ = [
@@ -19,7 +20,12 @@ __all__ = [
     "device_name",
     "explain",
     "linear",
+    "linear_backward",
+    "linear_dW",
     "matmul",
     "mm",
+    "q4gsw_requant",
+    "quantize_q4gsw",
+    "quantize_q8csw",
     "synchronize",
 ]

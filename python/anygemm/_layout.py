@@ -1,6 +1,7 @@
 """How an array lies in a buffer, and the same in the C library's terms."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -12,15 +13,15 @@ DType = np.dtype[Any]
 Shape = tuple[int, ...]
 
 # In the order of ag_type, which starts at 1.
-_TYPES = [np.dtype(t) for t in (np.float32, np.float16, ml_dtypes.bfloat16)]
+FLOATS = [np.dtype(t) for t in (np.float32, np.float16, ml_dtypes.bfloat16)]
+BYTES = [np.dtype(np.int8), np.dtype(np.uint8)]
+_TYPES = [*FLOATS, *BYTES, np.dtype(np.int32)]
 
 
-def checked_dtype(dtype: DType, name: str) -> DType:
-    if dtype not in _TYPES:
-        raise TypeError(
-            f"{name} is {dtype}, and anygemm takes {', '.join(map(str, _TYPES))}: "
-            "use np.float32, as in array.astype(np.float32)"
-        )
+def checked_dtype(dtype: DType, name: str, allowed: Sequence[DType] = _TYPES) -> DType:
+    if dtype not in allowed:
+        hint = "; convert it with .astype(np.float32)" if FLOATS[0] in allowed else ""
+        raise TypeError(f"{name} is {dtype}, not {' or '.join(map(str, allowed))}{hint}")
     return dtype
 
 
@@ -39,6 +40,13 @@ class Layout(NamedTuple):
         last = sum((size - 1) * step for size, step in zip(self.shape, self.strides, strict=True))
         return (last + 1) * self.dtype.itemsize if all(self.shape) else 0
 
+    @property
+    def is_dense(self) -> bool:
+        dense = Layout.dense(self.dtype, self.shape).strides
+        return all(
+            n == 1 or a == b for n, a, b in zip(self.shape, self.strides, dense, strict=True)
+        )
+
     def transposed(self) -> "Layout":
         """With the last two axes swapped."""
         shape, strides = self.shape, self.strides
@@ -53,7 +61,9 @@ class Layout(NamedTuple):
 
     def broadcast_to(self, shape: Shape, name: str) -> "Layout":
         missing = len(shape) - len(self.shape)
-        if missing < 0 or any(own not in (1, n) for own, n in zip(self.shape, shape[missing:], strict=True)):
+        if missing < 0 or any(
+            own not in (1, n) for own, n in zip(self.shape, shape[missing:], strict=True)
+        ):
             raise ValueError(f"{name} has shape {self.shape}, which does not broadcast to {shape}")
         axes = zip(self.shape, shape[missing:], self.strides, strict=True)
         strides = tuple(stride if own == size else 0 for own, size, stride in axes)

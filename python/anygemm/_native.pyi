@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 version: str
 
+_Buffers = tuple[Buffer | None, ...]
+
 class Device:
     @property
     def name(self) -> str: ...
@@ -21,15 +23,27 @@ class Matrix:
     ) -> None: ...
 
 class WeightsDesc:
-    n: int
-    k: int
-    count: int
     values: Matrix
+    scales: Matrix
+    zero_points: Matrix
+    def __init__(self, scheme: str, n: int, k: int, count: int, group_size: int, /) -> None: ...
+    def shapes(self) -> list[tuple[int, int]]: ...
 
 class Weights:
-    def __init__(self, device: Device, desc: WeightsDesc, values: Buffer, /) -> None: ...
+    """Its buffers are the values, the scales and the zero points."""
+
+    def __init__(self, device: Device, desc: WeightsDesc, buffers: _Buffers, /) -> None: ...
+    def update(self, desc: WeightsDesc, buffers: _Buffers, /) -> None: ...
     @property
     def size(self) -> int: ...
+
+def quantize(
+    device: Device, floats: Matrix, desc: WeightsDesc, buffers: _Buffers, keep_scales: bool, /
+) -> None:
+    """Its buffers are the floats, the values and the scales."""
+
+class Affine:
+    def __init__(self, scale: float, zero_point: int, /) -> None: ...
 
 class Gemm:
     a: Matrix
@@ -40,6 +54,13 @@ class Gemm:
     beta: float
     activation: int
     flags: int
+    backward: int
+    quantize: int
+    a_affine: Affine
+    b_affine: Affine
+    out_affine: Affine
+    a_scales: Matrix
+    a_zero_points: Matrix
     def __init__(self, batch: Sequence[int], m: int, n: int, k: int, /) -> None: ...
 
 class Plan:
@@ -47,6 +68,5 @@ class Plan:
     @property
     def route(self) -> str: ...
     def explain(self) -> str: ...
-    def run(
-        self, a: Buffer, b: Buffer | None, weights: Weights | None, c: Buffer | None, out: Buffer
-    ) -> None: ...
+    def run(self, weights: Weights | None, buffers: _Buffers) -> None:
+        """Its buffers are out, a, b, c, and a's scales and zero points."""

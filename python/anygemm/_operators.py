@@ -1,31 +1,15 @@
-"""The operators. Each is a case of activation(alpha * a @ b + beta * c)."""
+"""The forward operators."""
 
-from typing import Any, NamedTuple, TypedDict, Unpack, overload
+from typing import NamedTuple, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
-from . import _native
-from ._device import device
-from ._planning import Settings, plan_cache
-from ._tensor import Tensor, as_tensor, view
+from ._planning import Settings
+from ._product import Array, Operand, Options, prepare, product
+from ._sources import unpadded
+from ._tensor import Tensor, as_tensor
 from ._weights import Weights
-
-Array = NDArray[Any]
-Operand = Array | Tensor
-
-_plan_live = plan_cache(None)
-
-
-class Options(TypedDict, total=False):
-    """Keywords that every operator takes."""
-
-    allow_f16_operands: bool
-    """float32 operands may be rounded to float16, to reach the matrix units."""
-    allow_f16_sums: bool
-    """Products of float16 may be summed in float16."""
-    route: str
-    """Forces "matrix", "tiled" or "skinny"."""
 
 
 class Explanation(NamedTuple):
@@ -42,21 +26,6 @@ def _addend(c: ArrayLike | None, name: str) -> Tensor | None:
     return as_tensor(np.float32(c) if isinstance(c, int | float) else c, name)
 
 
-def _product(a: Operand, b: Operand | Weights, c: Tensor | None, settings: Settings) -> Operand:
-    left = as_tensor(a, "a")
-    c_layout, c_buffer = (None, None) if c is None else (c._layout, c._buffer)
-    if isinstance(b, Weights):
-        call = b._plan(left._layout, b._operand, c_layout, settings)
-        b_buffer, weights = None, b._handle
-    else:
-        right = as_tensor(b, "b")
-        call = _plan_live(left._layout, right._layout, c_layout, settings)
-        b_buffer, weights = right._buffer, None
-    out = view(_native.Buffer(device(), call.out_bytes), call.out)
-    call.plan.run(left._buffer, b_buffer, weights, c_buffer, out._buffer)
-    return out if a is left or isinstance(b, Tensor) else out.numpy()
-
-
 def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) -> None:
     shapes = np.shape(a), b.shape if isinstance(b, Weights) else np.shape(b)
     if any(len(shape) != rank for shape in shapes) or shapes[0][:-2] != shapes[1][:-2]:
@@ -65,7 +34,7 @@ def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) ->
 
 
 @overload
-def matmul(
+def matmul(  # type: ignore[overload-overlap]
     a: Array, b: Array | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
 ) -> Array: ...
 @overload
@@ -76,7 +45,7 @@ def matmul(
     a: Operand, b: Operand | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
 ) -> Operand:
     """a @ b by NumPy's rules. With packed weights W[N, K] as b, it is a @ W.T, like `linear`."""
-    return _product(a, b, None, Settings(out_dtype, **options))
+    return product(a, b, None, Settings(out_dtype), options)
 
 
 def mm(
@@ -108,11 +77,13 @@ def addmm(
 ) -> Operand:
     """beta * c + alpha * (a @ b) by PyTorch's rules: with beta 0, NaN in c does not count."""
     _require_rank(2, "addmm", a, b)
-    return _product(a, b, _addend(c, "c"), Settings(out_dtype, activation, alpha, beta, **options))
+    return product(
+        a, b, _addend(c, "c"), Settings(out_dtype, activation, float(alpha), float(beta)), options
+    )
 
 
 @overload
-def linear(
+def linear(  # type: ignore[overload-overlap]
     x: Array,
     w: Array | Weights,
     bias: Operand | float | None = None,
@@ -142,18 +113,19 @@ def linear(
     The activation is "relu", "gelu", "gelu_tanh" or "silu". W may be a plain array or tensor,
     but `Weights` are faster.
     """
-    if not isinstance(w, Weights):
+    addend = _addend(bias, "bias")
+    if isinstance(w, Weights):
+        n = w._operand.shape[-1]
+        if addend is not None and n % 4 and w._padded:
+            addend = unpadded(addend, n)
+    else:
         if np.ndim(w) < 2:
             raise ValueError(f"w has shape {np.shape(w)}; expected Weights, or an array [N, K]")
         w = w.mT if isinstance(w, Tensor) else np.swapaxes(w, -1, -2)
-    return _product(x, w, _addend(bias, "bias"), Settings(out_dtype, activation, **options))
+    return product(x, w, addend, Settings(out_dtype, activation), options)
 
 
 def explain(a: Operand, b: Operand | Weights, **options: Unpack[Options]) -> Explanation:
     """How `matmul` would run, and why the other routes lost."""
-    left, settings = as_tensor(a, "a")._layout, Settings(**options)
-    if isinstance(b, Weights):
-        call = b._plan(left, b._operand, None, settings)
-    else:
-        call = _plan_live(left, as_tensor(b, "b")._layout, None, settings)
-    return Explanation(call.plan.route, call.plan.explain())
+    plan = prepare(a, b, None, Settings(), options).call.plan
+    return Explanation(plan.route, plan.explain())

@@ -68,6 +68,25 @@ def view(buffer: _native.Buffer, layout: Layout) -> Tensor:
     return tensor
 
 
+def empty(dtype: DType, shape: Shape) -> Tensor:
+    layout = Layout.dense(dtype, shape)
+    return view(_native.Buffer(device(), layout.nbytes), layout)
+
+
+def reshaped(tensor: Tensor, shape: Shape) -> Tensor:
+    """A view, where the elements are in row-major order; otherwise a copy by way of the host."""
+    if tensor.shape == shape:
+        return tensor
+    if not tensor._layout.is_dense:
+        return Tensor(np.ascontiguousarray(tensor.numpy()).reshape(shape))
+    return view(tensor._buffer, Layout.dense(tensor.dtype, shape))
+
+
+def cropped(tensor: Tensor, width: int) -> Tensor:
+    """A view of the first `width` elements along the last axis."""
+    return view(tensor._buffer, tensor._layout._replace(shape=(*tensor.shape[:-1], width)))
+
+
 def as_tensor(value: ArrayLike, name: str) -> Tensor:
     """Uploads an array. Transposes and broadcast batches cost no copy on the host."""
     if isinstance(value, Tensor):

@@ -1,42 +1,97 @@
 """Constant weights, packed once."""
 
-import math
-
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._device import device
-from ._layout import DType, Layout, Shape
-from ._planning import plan_cache
+from ._layout import FLOATS, DType, Layout, Shape
+from ._planning import planner
+from ._quantizing import quantized
+from ._sources import Source, as_matrix, plain_source, q4gsw_source, quantized_source
 from ._tensor import as_tensor
+
+_GGUF_TYPES = ["Q4_0", "Q8_0", "Q4_K", "Q5_K", "Q6_K", "MXFP4"]
 
 
 class Weights:
-    """W[N, K], or a batch of them, on the GPU in the layout that kernels read fastest."""
+    """W[N, K] on the GPU, in the layout that kernels read fastest. Quantised ones stay quantised.
 
-    __slots__ = ("_handle", "_operand", "_plan")
+    Each source may be a NumPy array or a `Tensor`, and is not needed afterwards.
+    """
 
-    def __init__(self, handle: _native.Weights, dtype: DType, shape: Shape) -> None:
-        """Use one of the from_ methods."""
-        *batch, n, k = shape
-        self._handle = handle
-        self._operand = Layout(dtype, (*batch, k, n), (*Layout.dense(dtype, shape[:-2]).strides, 0, 0))
-        self._plan = plan_cache(handle)
+    __slots__ = ("_handle", "_operand", "_padded", "_plan")
+
+    def __init__(self, source: Source, dtype: DType = FLOATS[0]) -> None:
+        if not isinstance(source, Source):
+            raise TypeError("use Weights.from_float, or another of the from_ methods")
+        *batch, n, k = source.shape
+        strides = Layout.dense(dtype, tuple(batch)).strides
+        self._handle = _native.Weights(device(), source.desc, source.buffers)
+        self._operand = Layout(dtype, (*batch, k, n), (*strides, 0, 0))
+        self._padded = source.padded
+        self._plan = planner(self._handle)
 
     @staticmethod
     def from_float(w: ArrayLike) -> "Weights":
         """Packs W[..., N, K]. For a [K, N] source, pass its transpose, which costs no copy."""
+        return Weights(plain_source(w, integers=False))
+
+    @staticmethod
+    def from_int(w: ArrayLike) -> "Weights":
+        """The same for int8 or uint8 with no scales, for integer products."""
         values = as_tensor(w, "w")
-        if values.ndim < 2 or not all(values.shape[:-2]):
-            raise ValueError(f"w has shape {values.shape}; expected [N, K], or a batch of them")
-        *batch, n, k = values.shape
-        dtype, _, strides = values._layout
-        if strides[:-2] != Layout.dense(dtype, values.shape).strides[:-2]:
-            return Weights.from_float(values.numpy().copy())  # Its batch is broadcast.
-        desc = _native.WeightsDesc()
-        desc.n, desc.k, desc.count = n, k, math.prod(batch)
-        desc.values = Layout(dtype, (desc.count, n, k), (n * k, *strides[-2:])).matrix()
-        return Weights(_native.Weights(device(), desc, values._buffer), dtype, values.shape)
+        return Weights(plain_source(values, integers=True), values.dtype)
+
+    @staticmethod
+    def from_q4gsw(codes: ArrayLike, scales: ArrayLike, group_size: int) -> "Weights":
+        """uint8 [N, K/2] with even k in the low nibble, and scales [K/group_size, N]."""
+        return Weights(q4gsw_source(codes, scales, group_size))
+
+    @staticmethod
+    def from_q8csw(codes: ArrayLike, scales: ArrayLike) -> "Weights":
+        """int8 [N, K] and scales [N]. These are also the weights of _weight_int8pack_mm."""
+        matrix = as_matrix(codes, "codes")
+        return Weights(quantized_source("q8csw", matrix.shape, matrix, scales))
+
+    @staticmethod
+    def from_qcs4w(codes: ArrayLike, scales: ArrayLike) -> "Weights":
+        """uint8 [N, K/2] with even k in the high nibble, and scales [N]."""
+        matrix = as_matrix(codes, "codes")
+        n, width = matrix.shape
+        return Weights(quantized_source("qcs4w", (n, 2 * width), matrix, scales))
+
+    @staticmethod
+    def from_nbits(
+        codes: ArrayLike,
+        scales: ArrayLike,
+        zero_points: ArrayLike | None = None,
+        *,
+        shape: Shape,
+        block_size: int,
+        bits: int = 4,
+    ) -> "Weights":
+        """The inputs and attributes of ONNX Runtime's MatMulNBits. The shape is (N, K)."""
+        if bits not in (4, 8):
+            raise ValueError(f"bits is {bits}; expected 4 or 8")
+        return Weights(
+            quantized_source(f"nbits{bits}", shape, codes, scales, zero_points, block_size)
+        )
+
+    @staticmethod
+    def from_gguf(raw: ArrayLike | bytes, ggml_type: str, shape: Shape) -> "Weights":
+        """A GGUF tensor's bytes. The shape is (N, K), which GGUF itself lists as (K, N)."""
+        if str(ggml_type).upper() not in _GGUF_TYPES:
+            raise ValueError(f"the GGUF type is {ggml_type!r}; expected one of {_GGUF_TYPES}")
+        data = (
+            np.frombuffer(raw, np.uint8) if isinstance(raw, bytes | bytearray | memoryview) else raw
+        )
+        return Weights(quantized_source(ggml_type.upper(), shape, data))
+
+    @staticmethod
+    def quantize(w: ArrayLike, scheme: str = "q4gsw", group_size: int = 32) -> "Weights":
+        """Rounds float W[N, K] to "q4gsw" or "q8csw", and packs it."""
+        return Weights(quantized(w, scheme, group_size))
 
     @property
     def shape(self) -> Shape:

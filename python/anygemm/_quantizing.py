@@ -1,0 +1,31 @@
+"""Rounds float weights to q4gsw's or q8csw's own tensors, on the GPU."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._device import device
+from ._layout import FLOATS, checked_dtype
+from ._sources import Source, as_matrix, quantized_source, round_up
+from ._tensor import empty
+
+
+def quantized(
+    w: ArrayLike, scheme: str, group_size: int, scales: ArrayLike | None = None
+) -> Source:
+    """Without `scales`, it finds the smallest at which no weight is clipped, in w's type."""
+    floats = as_matrix(w, "w")
+    checked_dtype(floats.dtype, "w", FLOATS)
+    n, k = floats.shape
+    if scheme == "q4gsw":
+        codes = empty(np.dtype(np.uint8), (n, round_up(k, 2) // 2))
+        groups = k // max(group_size, 1)
+    elif scheme == "q8csw":
+        codes, groups, group_size = empty(np.dtype(np.int8), (n, k)), 1, 0
+    else:
+        raise ValueError(f"scheme is {scheme!r}; expected 'q4gsw' or 'q8csw'")
+    given = empty(floats.dtype, (groups, n)) if scales is None else scales
+    source = quantized_source(scheme, (n, k), codes, given, group_size=group_size)
+    buffers = (floats._buffer, *source.buffers)
+    _native.quantize(device(), floats._layout.matrix(), source.desc, buffers, scales is not None)
+    return source
