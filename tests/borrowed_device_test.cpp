@@ -83,16 +83,18 @@ TEST(ValidationLayer, NoticesAMissingBarrier) {
   const ag::Device device = caller.borrow();
   const Caller::Memory a = caller.allocate(device, {1});
   const Caller::Memory out = caller.allocate(device, {0});
-  const ag::Job job = ag::Plan(device, ag_gemm_dense(AG_F32, 1, 1, 1))
-                          .bind({.a = a.buffer.slice(), .b = a.buffer.slice(), .out = out.buffer.slice()});
+  const ag::Plan plan(device, ag_gemm_dense(AG_F32, 1, 1, 1));
+  const auto square = [&](const ag::Buffer& from, const ag::Buffer& to) {
+    return plan.bind({.a = from.slice(), .b = from.slice(), .out = to.slice()});
+  };
+  const std::array jobs{square(a.buffer, out.buffer), square(out.buffer, a.buffer)};
   caller.submit([&](VkCommandBuffer commands) {
-    record(job, commands);
-    record(job, commands);
+    for (const ag::Job& job : jobs) record(job, commands);
   });
   const std::string output = testing::internal::GetCapturedStdout();
   testing::internal::CaptureStdout();
   EXPECT_TRUE(has_complaint(output));
-  EXPECT_THAT(output, testing::HasSubstr("SYNC-HAZARD"));
+  EXPECT_THAT(output, testing::HasSubstr("READ-AFTER-WRITE"));
 }
 
 }  // namespace

@@ -3,7 +3,9 @@ name: anygemm
 channels:
   - conda-forge
 dependencies:
-  - gguf
   - onnx
   - onnxruntime * *cpu
   - pytorch-cpu
+  - pip
+  - pip:
+      - gguf>=0.18 # conda-forge has none new enough for MXFP4.
