@@ -57,7 +57,9 @@ int run(int argc, char** argv) {
   explain->add_flag("--source", settings.with_source, "Print the generated kernels too");
 
   CLI::App* verify = app.add_subcommand("verify", "Check every usable route on random problems");
-  verify->add_option("--cases", settings.cases, "Problems of each kind on each route (66, or 11 on a software device)")
+  verify
+      ->add_option("--cases", settings.cases,
+                   "Problems of each kind on each route (66, or 11 on a software device)")
       ->check(CLI::Range(1, 1'000'000));
   verify->add_option("--seed", settings.seed, "The first problem's seed")->capture_default_str();
 

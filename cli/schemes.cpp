@@ -85,7 +85,8 @@ std::vector<std::string> scheme_names() {
 Case case_of(const std::string& name, uint64_t m, uint64_t n, uint64_t k) {
   const auto* scheme = std::ranges::find(kSchemes, name, &Scheme::name);
   if (scheme == std::end(kSchemes)) {
-    throw std::runtime_error(fmt::format("unknown scheme '{}'; there are {}", name, fmt::join(scheme_names(), ", ")));
+    throw std::runtime_error(
+        fmt::format("unknown scheme '{}'; there are {}", name, fmt::join(scheme_names(), ", ")));
   }
   Case spec = check::linear_case(scheme->x, m, n, k, scheme->weights, scheme->group_size);
   if (scheme->adapt != nullptr) scheme->adapt(spec);

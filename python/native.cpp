@@ -83,7 +83,8 @@ void define_memory(nb::module_& module) {
 
 void define_weights(nb::module_& module) {
   nb::class_<ag_weights_desc>(module, "WeightsDesc")
-      .def(nb::new_([](const std::string& scheme, uint64_t n, uint64_t k, uint64_t count, uint64_t group_size) {
+      .def(nb::new_([](const std::string& scheme, uint64_t n, uint64_t k, uint64_t count,
+                       uint64_t group_size) {
         ag_weights_desc desc{.n = n, .k = k, .count = count, .group_size = group_size};
         ag::check(ag_scheme_from_name(scheme.c_str(), &desc.scheme));
         return desc;
@@ -92,34 +93,42 @@ void define_weights(nb::module_& module) {
       .def_rw("scales", &ag_weights_desc::scales)
       .def_rw("zero_points", &ag_weights_desc::zero_points)
       .def("shapes", [](ag_weights_desc desc) {
-        const auto pair = [](const ag_shape& shape) { return std::pair(shape.rows, shape.columns); };
+        const auto pair = [](const ag_shape& shape) {
+          return std::pair(shape.rows, shape.columns);
+        };
         const ag_weights_shapes shapes = ag::describe(desc);
         return std::array{pair(shapes.values), pair(shapes.scales), pair(shapes.zero_points)};
       });
 
   nb::class_<ag::Weights>(module, "Weights")
-      .def(nb::new_([](const ag::Device& device, const ag_weights_desc& desc, const nb::tuple& buffers) {
-        const Slices slices(buffers);
-        const nb::gil_scoped_release unlocked;
-        return ag::Weights(device, desc, slices.sources());
-      }))
-      .def("update", [](const ag::Weights& self, const ag_weights_desc& desc, const nb::tuple& buffers) {
-        const Slices slices(buffers);
-        const nb::gil_scoped_release unlocked;
-        self.update(desc, slices.sources());
-      })
+      .def(nb::new_(
+          [](const ag::Device& device, const ag_weights_desc& desc, const nb::tuple& buffers) {
+            const Slices slices(buffers);
+            const nb::gil_scoped_release unlocked;
+            return ag::Weights(device, desc, slices.sources());
+          }))
+      .def("update",
+           [](const ag::Weights& self, const ag_weights_desc& desc, const nb::tuple& buffers) {
+             const Slices slices(buffers);
+             const nb::gil_scoped_release unlocked;
+             self.update(desc, slices.sources());
+           })
       .def_prop_ro("size", &ag::Weights::size);
 
-  module.def("quantize", [](const ag::Device& device, const ag_matrix& floats, const ag_weights_desc& desc,
-                            const nb::tuple& buffers, bool keep_scales) {
+  module.def("quantize", [](const ag::Device& device, const ag_matrix& floats,
+                            const ag_weights_desc& desc, const nb::tuple& buffers,
+                            bool keep_scales) {
     const Slices slices(buffers);
     const nb::gil_scoped_release unlocked;
-    ag::quantize_job(device, {floats, slices[0], desc, slices[1], slices[2], keep_scales ? 1U : 0U}).run();
+    ag::quantize_job(device, {floats, slices[0], desc, slices[1], slices[2], keep_scales ? 1U : 0U})
+        .run();
   });
 }
 
 void define_plans(nb::module_& module) {
-  nb::class_<ag_affine>(module, "Affine").def(nb::new_([](float scale, int32_t zero_point) { return ag_affine{scale, zero_point}; }));
+  nb::class_<ag_affine>(module, "Affine").def(nb::new_([](float scale, int32_t zero_point) {
+    return ag_affine{scale, zero_point};
+  }));
 
   nb::class_<ag_gemm>(module, "Gemm")
       .def(nb::new_([](const Sizes& batch, uint64_t m, uint64_t n, uint64_t k) {

@@ -20,7 +20,8 @@ TEST(BadProduct, IsRefusedByName) {
   expect_refused("a has type f32 and b has type i8", [](ag_gemm& g) { g.b.type = AG_I8; });
   expect_refused("activation is 9", [](ag_gemm& g) { g.activation = 9; });
   expect_refused("flags is 8", [](ag_gemm& g) { g.flags = 8; });
-  expect_refused("strides [12, 2], offset 0) needs a row stride", [](ag_gemm& g) { g.a = {AG_F32, 0, 12, 2}; });
+  expect_refused("strides [12, 2], offset 0) needs a row stride",
+                 [](ag_gemm& g) { g.a = {AG_F32, 0, 12, 2}; });
   expect_refused("spans more than", [](ag_gemm& g) { g.a.row_stride = kHuge; });
   expect_refused("share an address", [](ag_gemm& g) { g.out.row_stride = 4; });
   expect_refused("no weights", [](ag_gemm& g) { g.backward = 1; });
@@ -47,8 +48,12 @@ TEST(BadIntegerProduct, IsRefusedByName) {
 }
 
 TEST(ForcedChoice, ThatCannotServeIsAnError) {
-  expect_refused("rounding f32 operands to f16 was not allowed", [](ag_gemm& g) { g.route = AG_ROUTE_MATRIX; }, AG_UNSUPPORTED);
-  expect_refused("invocations", [](ag_gemm& g) { g.tactic = "tiled:t4x4x8:w128x128x1:ab:p0:s1"; }, AG_UNSUPPORTED);
+  expect_refused(
+      "rounding f32 operands to f16 was not allowed", [](ag_gemm& g) { g.route = AG_ROUTE_MATRIX; },
+      AG_UNSUPPORTED);
+  expect_refused(
+      "invocations", [](ag_gemm& g) { g.tactic = "tiled:t4x4x8:w128x128x1:ab:p0:s1"; },
+      AG_UNSUPPORTED);
 }
 
 TEST(BadBuffers, AreRefusedAndLeaveTheOutputAlone) {
@@ -58,7 +63,8 @@ TEST(BadBuffers, AreRefusedAndLeaveTheOutputAlone) {
   gemm.c = {AG_F32, 0, 0, 1};
   const ag::Plan plan(device(), gemm);
   const auto refused = [&](const std::string& words, ag_slice ag_args::* which, ag_slice slice) {
-    ag_args args{.a = arena.slice(0), .b = arena.slice(64), .c = arena.slice(128), .out = arena.slice(192)};
+    ag_args args{
+        .a = arena.slice(0), .b = arena.slice(64), .c = arena.slice(128), .out = arena.slice(192)};
     args.*which = slice;
     expect_error(AG_INVALID_ARGUMENT, words, [&] { plan.bind(args).run(); });
   };
@@ -84,14 +90,18 @@ TEST(BadWeights, AreRefusedWithWhatWasExpected) {
   };
   refused("scheme is 99", {.n = 1, .k = 32, .scheme = 99});
   refused("multiple of 256, and k is 32", {.n = 1, .k = 32, .scheme = AG_Q4_K});
-  refused("needs a buffer of 144 bytes, and its buffer has 64", {.n = 1, .k = 256, .scheme = AG_Q4_K});
-  refused("divides k, 32, and group_size is 5", {.n = 1, .k = 32, .scheme = AG_Q4GSW, .group_size = 5, .scales = {AG_F16}});
-  refused("power of two from 16 up, not 8", {.n = 1, .k = 32, .scheme = AG_NBITS4, .group_size = 8, .scales = {AG_F16}});
+  refused("needs a buffer of 144 bytes, and its buffer has 64",
+          {.n = 1, .k = 256, .scheme = AG_Q4_K});
+  refused("divides k, 32, and group_size is 5",
+          {.n = 1, .k = 32, .scheme = AG_Q4GSW, .group_size = 5, .scales = {AG_F16}});
+  refused("power of two from 16 up, not 8",
+          {.n = 1, .k = 32, .scheme = AG_NBITS4, .group_size = 8, .scales = {AG_F16}});
   refused("q8csw needs scales", {.n = 1, .k = 32, .scheme = AG_Q8CSW});
   refused("scales has type i8", {.n = 1, .k = 32, .scheme = AG_Q8CSW, .scales = {AG_I8}});
 
   const check::Trial planned(device(), check::linear_case(AG_F16, 1, 8, 32));
-  const ag::Weights other = check::Trial(device(), check::linear_case(AG_F16, 1, 8, 32, AG_Q4_0)).pack();
+  const ag::Weights other =
+      check::Trial(device(), check::linear_case(AG_F16, 1, 8, 32, AG_Q4_0)).pack();
   expect_error(AG_INVALID_ARGUMENT, "and the plan is for f16 [1, 8, 32]",
                [&] { planned.bind(ag::Plan(device(), planned.gemm()), &other); });
 }

@@ -17,8 +17,9 @@ TEST(BorrowedDevice, NeedsNoOptionalFeatureAndNeverSubmits) {
   const Caller::Memory a = caller.allocate(device, {0, 0, 0, 0});
   const Caller::Memory out = caller.allocate(device, {0, 0, 0, 0});
   const Caller::Memory copy = caller.allocate(device, {0, 0, 0, 0});
-  const ag::Job job = ag::Plan(device, ag_gemm_dense(AG_F32, 2, 2, 2))
-                          .bind({.a = a.buffer.slice(), .b = a.buffer.slice(), .out = out.buffer.slice()});
+  const ag::Job job =
+      ag::Plan(device, ag_gemm_dense(AG_F32, 2, 2, 2))
+          .bind({.a = a.buffer.slice(), .b = a.buffer.slice(), .out = out.buffer.slice()});
 
   caller.submit([&](VkCommandBuffer commands) {
     const std::array<float, 4> values{1, 2, 3, 4};
@@ -47,7 +48,8 @@ TEST_P(MatrixUnits, OnePlanIsRecordedTwiceWithOtherBuffersAndRows) {
   EXPECT_EQ(device.info().calibrated, calibrated);
 
   const Caller::Memory w = caller.allocate(device, std::vector<float>(kN * kK, 0.5));
-  const auto [weights, packing] = ag::Weights::with_job(device, {kN, kK, 1, {AG_F32, 0, kK, 1}}, {w.buffer.slice()});
+  const auto [weights, packing] =
+      ag::Weights::with_job(device, {kN, kK, 1, {AG_F32, 0, kK, 1}}, {w.buffer.slice()});
   ag_gemm gemm = ag_gemm_linear(AG_F32, 20, weights.get());
   gemm.min_m = 3;
   gemm.flags = AG_ALLOW_F16_OPERANDS;
@@ -58,8 +60,12 @@ TEST_P(MatrixUnits, OnePlanIsRecordedTwiceWithOtherBuffersAndRows) {
   const Caller::Memory many = caller.allocate(device, std::vector<float>(20 * kK, 2));
   const Caller::Memory few_out = caller.allocate(device, std::vector<float>(3 * kN));
   const Caller::Memory many_out = caller.allocate(device, std::vector<float>(20 * kN));
-  const ag::Job first = plan.bind({.m = 3, .a = few.buffer.slice(), .out = few_out.buffer.slice(), .weights = weights.get()});
-  const ag::Job second = plan.bind({.m = 20, .a = many.buffer.slice(), .out = many_out.buffer.slice(), .weights = weights.get()});
+  const ag::Job first = plan.bind(
+      {.m = 3, .a = few.buffer.slice(), .out = few_out.buffer.slice(), .weights = weights.get()});
+  const ag::Job second = plan.bind({.m = 20,
+                                    .a = many.buffer.slice(),
+                                    .out = many_out.buffer.slice(),
+                                    .weights = weights.get()});
   EXPECT_GT(Caller::counts().creations, 0);
 
   Caller::counts() = {};

@@ -8,7 +8,9 @@
 namespace {
 
 class ValidationListener : public testing::EmptyTestEventListener {
-  void OnTestStart(const testing::TestInfo& /*test*/) override { testing::internal::CaptureStdout(); }
+  void OnTestStart(const testing::TestInfo& /*test*/) override {
+    testing::internal::CaptureStdout();
+  }
 
   void OnTestEnd(const testing::TestInfo& /*test*/) override {
     const std::string output = testing::internal::GetCapturedStdout();

@@ -15,13 +15,19 @@ namespace anygemm {
 namespace {
 
 Problem linear(DType type, u64 m, const WeightFormat& weights) {
-  return {.m = m, .n = weights.n, .k = weights.k, .min_m = m, .a = {type, 0, weights.k, 1},
-          .weights = weights, .out = {type, 0, weights.n, 1}};
+  return {.m = m,
+          .n = weights.n,
+          .k = weights.k,
+          .min_m = m,
+          .a = {type, 0, weights.k, 1},
+          .weights = weights,
+          .out = {type, 0, weights.n, 1}};
 }
 
 std::string spirv_fault(const shader::Kernel& kernel) {
   const std::vector<u32> words = vulkan::compile_glsl(shader::print_glsl(kernel));
-  const std::unique_ptr<spv_context_t, void (*)(spv_context)> context(spvContextCreate(SPV_ENV_VULKAN_1_3), spvContextDestroy);
+  const std::unique_ptr<spv_context_t, void (*)(spv_context)> context(
+      spvContextCreate(SPV_ENV_VULKAN_1_3), spvContextDestroy);
   spv_diagnostic diagnostic = nullptr;
   spvValidateBinary(context.get(), words.data(), words.size(), &diagnostic);
   std::string fault = diagnostic != nullptr ? diagnostic->error : "";
@@ -34,9 +40,13 @@ TEST(Planner, GivesValidKernelsThatFitTheDevice) {
   check::Random random(1);
   for (u32 i = 0; i < 5 * kSchemes.size(); ++i) {
     const auto type = random.pick<DType>({DType::F16, DType::F16, DType::BF16, DType::F32});
-    const SourceSpec source{.scheme = i % static_cast<u32>(kSchemes.size()), .values = {type}, .group = 32, .scales = type};
-    Problem problem = linear(type, random.pick<u64>({1, 7, 30, 100, 4000}),
-                             packed_format(source, random.between(1, 5000), 256 * random.between(1, 20), 1));
+    const SourceSpec source{.scheme = i % static_cast<u32>(kSchemes.size()),
+                            .values = {type},
+                            .group = 32,
+                            .scales = type};
+    Problem problem =
+        linear(type, random.pick<u64>({1, 7, 30, 100, 4000}),
+               packed_format(source, random.between(1, 5000), 256 * random.between(1, 20), 1));
     if (source.scheme > 0 && random.one_in(3)) problem.quantize = Quantize::PerRow;
     const Tactic tactic = random.pick(rank(problem, caps, {}).tactics).tactic;
     for (const KernelSpec& spec : make_plan(problem, caps, {.tactic = tactic}).kernels) {
@@ -65,8 +75,13 @@ TEST(Planner, ChoosesARouteByTypeAndShape) {
 TEST(Planner, NeedsFewKernelsForAGrowingCache) {
   std::set<KernelSpec> kernels;
   for (u64 length = 1; length <= 1024; ++length) {
-    const Problem scores{.m = 1, .n = length, .k = 128, .min_m = 1, .a = {DType::F16, 0, 128, 1},
-                         .b = {DType::F16, 0, 1, 128}, .out = {DType::F16, 0, length, 1}};
+    const Problem scores{.m = 1,
+                         .n = length,
+                         .k = 128,
+                         .min_m = 1,
+                         .a = {DType::F16, 0, 128, 1},
+                         .b = {DType::F16, 0, 1, 128},
+                         .out = {DType::F16, 0, length, 1}};
     for (const KernelSpec& kernel : make_plan(scores, hopper(), {}).kernels) kernels.insert(kernel);
   }
   EXPECT_LE(kernels.size(), 16);

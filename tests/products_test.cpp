@@ -1,6 +1,6 @@
 // Corners that random cases reach too rarely.
-#include "check/parallel.h"
 #include "support/products.h"
+#include "check/parallel.h"
 
 namespace {
 
@@ -36,12 +36,14 @@ TEST(Product, SplitAlongKOrCopiedIsRightAndRepeatable) {
   Case integers = check::linear_case(AG_F16, 5, 21, 900, AG_Q8CSW);
   integers.gemm.a.type = AG_I8;
   integers.gemm.a_affine = {1.0F / 512, 7};
-  for (Case spec : {dense_case(AG_F16, 5, 21, 901), check::linear_case(AG_F16, 5, 21, 896, AG_Q4GSW, 64), integers}) {
+  for (Case spec : {dense_case(AG_F16, 5, 21, 901),
+                    check::linear_case(AG_F16, 5, 21, 896, AG_Q4GSW, 64), integers}) {
     spec.gemm.c = {AG_F32, 0, 0, 1};
     spec.gemm.activation = AG_SILU;
     check::Trial trial(device(), spec);
     for (const char* tactic : {"matrix:t8x8x16:w1x2x1:ab:p0:s3", "tiled:t4x4x8:w2x4x1:none:p0:s7",
-                               spec.weights ? "tiled:t4x4x8:w2x4x1:ab:p0:s1:copy-a" : "skinny:t1x4x8:w1x2x4:none:p0:s2:copy-ab"}) {
+                               spec.weights ? "tiled:t4x4x8:w2x4x1:ab:p0:s1:copy-a"
+                                            : "skinny:t1x4x8:w1x2x4:none:p0:s2:copy-ab"}) {
       const ag::Plan plan(device(), trial.gemm(tactic));
       EXPECT_GT(plan.info().workspace_bytes, 0);
       EXPECT_EQ(trial.run(plan).failure, "");
@@ -62,7 +64,8 @@ TEST(Product, OfIntegersIsExactUpToTheLimitOfK) {
 }
 
 TEST(QuantisedWeights, KeepScalesFarOutsideTheRangeOfF16) {
-  for (const auto& [type, scale] : {std::pair{AG_F16, 0x1p-24}, {AG_F16, 49152}, {AG_F32, 0x1p-70}, {AG_BF16, 0x1p70}}) {
+  for (const auto& [type, scale] :
+       {std::pair{AG_F16, 0x1p-24}, {AG_F16, 49152}, {AG_F32, 0x1p-70}, {AG_BF16, 0x1p70}}) {
     Case spec = uniform_q4_case(3, 8, 64, 0);
     spec.weights->scales.type = type;
     spec.scales = always(scale);
@@ -74,11 +77,14 @@ TEST(QuantisedWeights, KeepScalesFarOutsideTheRangeOfF16) {
 TEST(QuantisedWeights, TakeLittleMoreRoomThanTheirSource) {
   for (ag_scheme scheme = AG_Q4GSW; scheme <= AG_MXFP4; ++scheme) {
     const bool nbits = scheme == AG_NBITS4 || scheme == AG_NBITS8;
-    Case spec = check::linear_case(AG_F16, 1, 64, 2048, scheme, nbits || scheme == AG_Q4GSW ? 16 : 0);
+    Case spec =
+        check::linear_case(AG_F16, 1, 64, 2048, scheme, nbits || scheme == AG_Q4GSW ? 16 : 0);
     if (nbits) spec.weights->zero_points.type = AG_U8;
     const auto [values, scales, zeros] = ag::describe(*spec.weights);
-    const uint64_t source = values.rows * values.columns + 2 * scales.rows * scales.columns + zeros.rows * zeros.columns;
-    EXPECT_LT(check::Trial(device(), spec).pack().size() * 100, source * 115) << ag_scheme_name(scheme);
+    const uint64_t source = values.rows * values.columns + 2 * scales.rows * scales.columns +
+                            zeros.rows * zeros.columns;
+    EXPECT_LT(check::Trial(device(), spec).pack().size() * 100, source * 115)
+        << ag_scheme_name(scheme);
   }
 }
 
@@ -92,7 +98,8 @@ TEST(Objects, MayOutliveTheirDevice) {
   std::optional<ag::Device> own(std::in_place, ag_device_options{.profile = "vulkan-minimum"});
   const auto out = ag::Buffer(*own, 4);
   std::optional<ag::Buffer> a = ag::Buffer::from(*own, std::array{3.0F});
-  const ag::Job job = ag::Plan(*own, ag_gemm_dense(AG_F32, 1, 1, 1)).bind({.a = a->slice(), .b = a->slice(), .out = out.slice()});
+  const ag::Job job = ag::Plan(*own, ag_gemm_dense(AG_F32, 1, 1, 1))
+                          .bind({.a = a->slice(), .b = a->slice(), .out = out.slice()});
   own.reset();
   a.reset();
   job.run();

@@ -21,7 +21,8 @@ TEST_P(RandomProducts, MatchTheReference) {
   EXPECT_THAT(check::sweep(device(), family, route, first_seed(family, route), 22), IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(EachRoute, RandomProducts, testing::Combine(kFamilies, testing::ValuesIn(kRoutes)));
+INSTANTIATE_TEST_SUITE_P(EachRoute, RandomProducts,
+                         testing::Combine(kFamilies, testing::ValuesIn(kRoutes)));
 
 class VulkanMinimum : public RandomProducts {};
 
@@ -32,7 +33,8 @@ TEST_P(VulkanMinimum, IsEnough) {
 }
 
 INSTANTIATE_TEST_SUITE_P(WithoutMatrices, VulkanMinimum,
-                         testing::Combine(kFamilies, testing::Values(AG_ROUTE_TILED, AG_ROUTE_SKINNY)));
+                         testing::Combine(kFamilies,
+                                          testing::Values(AG_ROUTE_TILED, AG_ROUTE_SKINNY)));
 
 TEST(RandomFloats, AreQuantisedExactly) {
   EXPECT_THAT(check::sweep_quantizing(device(), 1000, 16), IsEmpty());

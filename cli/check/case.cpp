@@ -19,11 +19,13 @@ std::string Case::describe() const {
   };
   std::string quantization = gemm.backward != 0 ? " backward" : "";
   if (weights && weights->scheme != AG_PLAIN) {
-    quantization += fmt::format(" {} group={}{}{}", ag_scheme_name(weights->scheme), weights->group_size,
-                                layout("scales", weights->scales), layout("zeros", weights->zero_points));
+    quantization +=
+        fmt::format(" {} group={}{}{}", ag_scheme_name(weights->scheme), weights->group_size,
+                    layout("scales", weights->scales), layout("zeros", weights->zero_points));
   }
   if (is_integer()) {
-    quantization += fmt::format(" quantize={} zeros={},{}", gemm.quantize, gemm.a_affine.zero_point, gemm.b_affine.zero_point);
+    quantization += fmt::format(" quantize={} zeros={},{}", gemm.quantize, gemm.a_affine.zero_point,
+                                gemm.b_affine.zero_point);
   }
   return fmt::format("{}{}x{}x{}{}{}{}{} alpha={} beta={} activation={} flags={}{}{} seed={}",
                      batch(), gemm.m, gemm.n, gemm.k, layout("a", gemm.a),
@@ -37,7 +39,8 @@ Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
           .weights = ag_weights_desc{.n = n, .k = k, .count = 1, .values = {type, 0, k, 1}}};
 }
 
-Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme, uint64_t group_size) {
+Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme,
+                 uint64_t group_size) {
   Case result = linear_case(type, m, n, k);
   result.weights->scheme = scheme;
   result.weights->group_size = group_size;

@@ -24,7 +24,9 @@ struct Case {
   std::vector<uint64_t> batch() const { return {gemm.batch, gemm.batch + gemm.batch_rank}; }
   ag_type b_type() const { return weights ? weights->values.type : gemm.b.type; }
   bool has_codes() const { return ag_type_size(b_type()) == 1; }
-  bool is_integer() const { return gemm.quantize != AG_QUANTIZE_NONE || ag_type_size(gemm.a.type) == 1; }
+  bool is_integer() const {
+    return gemm.quantize != AG_QUANTIZE_NONE || ag_type_size(gemm.a.type) == 1;
+  }
   bool has_exact_sums() const;
   std::string describe() const;
 };
@@ -33,7 +35,8 @@ struct Case {
 Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k);
 
 /// The same with dense quantised weights. Any scales have the type of x.
-Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme, uint64_t group_size = 0);
+Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme,
+                 uint64_t group_size = 0);
 
 /// Turns a linear case, with dense x and out, into its backward pass.
 Case backward_of(Case forward);

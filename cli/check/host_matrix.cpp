@@ -78,7 +78,8 @@ void HostMatrix::fill(Random& random, double size) {
   const size_t width = ag_type_size(layout_.type);
   std::vector<std::byte> pool(kPool * width);
   for (uint64_t i = 0; i < kPool; ++i) {
-    encode(layout_.type, width == 1 ? static_cast<double>(i % 256) : size * random.term(), &pool[i * width]);
+    encode(layout_.type, width == 1 ? static_cast<double>(i % 256) : size * random.term(),
+           &pool[i * width]);
   }
   for_each([&](const Index&, uint64_t at) {
     std::memcpy(&bytes_[at], &pool[random.next() % kPool * width], width);

@@ -28,7 +28,8 @@ Number exactly(double value) { return {value, std::abs(value)}; }
 
 }  // namespace
 
-HostWeights::HostWeights(const ag_weights_desc& desc, uint64_t margin, Random& random) : desc_(desc) {
+HostWeights::HostWeights(const ag_weights_desc& desc, uint64_t margin, Random& random)
+    : desc_(desc) {
   ag_weights_desc dense = desc;
   const ag_weights_shapes shapes = ag::describe(dense);
   const auto make = [&](const ag_matrix& layout, const ag_shape& shape, double size) {
@@ -53,7 +54,8 @@ void HostWeights::tame_blocks(Random& random) {
       std::array<std::byte, 2> half{};
       encode(AG_F16, random.term() / static_cast<double>(8 * block.values), half.data());
       for (uint64_t i = 0; i < 2; ++i) {
-        values.set({start.batch, start.row, start.column + offset + i}, static_cast<double>(half[i]));
+        values.set({start.batch, start.row, start.column + offset + i},
+                   static_cast<double>(half[i]));
       }
     }
   }
@@ -66,7 +68,8 @@ Number HostWeights::at(const Index& index) const {
     case AG_PLAIN: return exactly(values.get(index));
     case AG_Q8CSW: return exactly(values.get(index) * scales.get({batch, 0, n}));
     case AG_QCS4W: return exactly((code(k % 2 == 0) - 8) * scales.get({batch, 0, n}));
-    case AG_Q4GSW: return exactly((code(k % 2 == 1) - 8) * scales.get({batch, k / desc_.group_size, n}));
+    case AG_Q4GSW:
+      return exactly((code(k % 2 == 1) - 8) * scales.get({batch, k / desc_.group_size, n}));
     case AG_NBITS4:
     case AG_NBITS8: {
       const bool narrow = desc_.scheme == AG_NBITS4;
@@ -89,10 +92,12 @@ Number HostWeights::in_block(const Index& index) const {
   const Block& block = block_of(desc_.scheme);
   const uint64_t i = index.column % block.values;
   const auto byte = [&](uint64_t offset) {
-    return static_cast<int>(values.get({index.batch, index.row, index.column / block.values * block.bytes + offset}));
+    return static_cast<int>(
+        values.get({index.batch, index.row, index.column / block.values * block.bytes + offset}));
   };
   const auto half = [&](uint64_t offset) {
-    const std::array bytes{static_cast<std::byte>(byte(offset)), static_cast<std::byte>(byte(offset + 1))};
+    const std::array bytes{static_cast<std::byte>(byte(offset)),
+                           static_cast<std::byte>(byte(offset + 1))};
     return decode(AG_F16, bytes.data());
   };
   switch (desc_.scheme) {

@@ -33,7 +33,8 @@ ag_matrix random_layout(Random& random, ag_type type, uint64_t rows, uint64_t co
 }
 
 bool has_unit(const ag_device_info& device, ag_type input) {
-  return std::ranges::count(std::span(device.matrix_units, device.matrix_unit_count), input, &ag_matrix_unit::input) > 0;
+  return std::ranges::count(std::span(device.matrix_units, device.matrix_unit_count), input,
+                            &ag_matrix_unit::input) > 0;
 }
 
 void choose_float_types(Random& random, const ag_device_info& device, ag_gemm& gemm) {
@@ -42,7 +43,8 @@ void choose_float_types(Random& random, const ag_device_info& device, ag_gemm& g
   if (random.one_in(5)) gemm.flags = random.between(1, AG_ALLOW_F16_OPERANDS | AG_ALLOW_F16_SUMS);
   if (gemm.route != AG_ROUTE_MATRIX) return;
 
-  std::vector<ag_matrix_unit> units(device.matrix_units, device.matrix_units + device.matrix_unit_count);
+  std::vector<ag_matrix_unit> units(device.matrix_units,
+                                    device.matrix_units + device.matrix_unit_count);
   std::erase_if(units, [](const ag_matrix_unit& unit) { return unit.input == AG_I8; });
   const ag_matrix_unit unit = random.pick(units);
   gemm.a.type = gemm.b.type = unit.input;
@@ -63,10 +65,12 @@ ag_affine random_affine(Random& random, ag_type type, double scale) {
 
 /// Makes A bytes, or has it quantised.
 void choose_integer_a(Random& random, ag_gemm& gemm) {
-  gemm.quantize = random.pick<ag_quantize_mode>({AG_QUANTIZE_NONE, AG_QUANTIZE_NONE, AG_QUANTIZE_FIXED,
-                                                 AG_QUANTIZE_PER_ROW, AG_QUANTIZE_GIVEN_ROWS});
+  gemm.quantize =
+      random.pick<ag_quantize_mode>({AG_QUANTIZE_NONE, AG_QUANTIZE_NONE, AG_QUANTIZE_FIXED,
+                                     AG_QUANTIZE_PER_ROW, AG_QUANTIZE_GIVEN_ROWS});
   if (gemm.quantize == AG_QUANTIZE_NONE) gemm.a.type = byte_type(random);
-  if (gemm.quantize <= AG_QUANTIZE_FIXED) gemm.a_affine = random_affine(random, gemm.a.type, 1.0 / 64);
+  if (gemm.quantize <= AG_QUANTIZE_FIXED)
+    gemm.a_affine = random_affine(random, gemm.a.type, 1.0 / 64);
   gemm.a_scales = {float_type(random), 1, 2};
   gemm.a_zero_points = {random.pick<ag_type>({AG_I8, AG_I32, AG_F16}), 0, 1};
 }
@@ -75,7 +79,8 @@ void choose_scheme(Random& random, ag_scheme scheme, ag_weights_desc& desc) {
   desc.scheme = scheme;
   uint64_t multiple = scheme >= AG_Q4_0 ? 32 : 1;
   if (scheme >= AG_Q4_K && scheme <= AG_Q6_K) multiple = 256;
-  if (scheme == AG_Q4GSW) multiple = desc.group_size = random.pick<uint64_t>({3, 4, 16, 24, 32, 32, 32, 128});
+  if (scheme == AG_Q4GSW)
+    multiple = desc.group_size = random.pick<uint64_t>({3, 4, 16, 24, 32, 32, 32, 128});
   if (scheme == AG_NBITS4 || scheme == AG_NBITS8) {
     desc.group_size = 16 << random.between(0, 3);
     desc.zero_points.type = random.pick<ag_type>({AG_NONE, AG_U8, AG_U8, float_type(random)});
@@ -96,7 +101,8 @@ void pack_b(Random& random, bool aligned, ag_scheme scheme, Case& result) {
   choose_scheme(random, scheme, desc);
   const ag_weights_shapes shapes = ag::describe(desc);
   const auto scatter = [&](ag_matrix& layout, const ag_shape& shape) {
-    layout = random_layout(random, layout.type, shape.rows, shape.columns, {&desc.count, 1}, aligned, false);
+    layout = random_layout(random, layout.type, shape.rows, shape.columns, {&desc.count, 1},
+                           aligned, false);
   };
   scatter(desc.values, shapes.values);
   scatter(desc.scales, shapes.scales);
@@ -110,7 +116,8 @@ void pack_b(Random& random, bool aligned, ag_scheme scheme, Case& result) {
 }
 
 /// Chooses the types of A and B, and B's scheme if it is packed. Each scheme has its turn.
-std::optional<ag_scheme> choose_operands(Random& random, Family family, const ag_device_info& device, Case& result) {
+std::optional<ag_scheme> choose_operands(Random& random, Family family,
+                                         const ag_device_info& device, Case& result) {
   ag_gemm& gemm = result.gemm;
   choose_float_types(random, device, gemm);
   const bool on_matrices = gemm.route == AG_ROUTE_MATRIX;
@@ -124,14 +131,16 @@ std::optional<ag_scheme> choose_operands(Random& random, Family family, const ag
     return random.one_in(2) ? std::optional<ag_scheme>(AG_PLAIN) : std::nullopt;
   }
   if (on_matrices) gemm.flags |= AG_ALLOW_F16_OPERANDS;
-  if (integers && !random.one_in(4)) return random.pick<ag_scheme>({AG_Q4GSW, AG_Q4GSW, AG_Q8CSW, AG_QCS4W});
+  if (integers && !random.one_in(4))
+    return random.pick<ag_scheme>({AG_Q4GSW, AG_Q4GSW, AG_Q8CSW, AG_QCS4W});
   return AG_Q4GSW + result.seed % (AG_MXFP4 - AG_Q4GSW + 1);
 }
 
 ag_type choose_output_type(Random& random, Case& result) {
   if (!result.is_integer() || random.one_in(2)) return float_type(random);
   ag_gemm& gemm = result.gemm;
-  if (gemm.quantize == AG_QUANTIZE_NONE && (!result.weights || result.weights->scheme == AG_PLAIN)) {
+  if (gemm.quantize == AG_QUANTIZE_NONE &&
+      (!result.weights || result.weights->scheme == AG_PLAIN)) {
     gemm.a_affine.scale = gemm.b_affine.scale = 1;
     return AG_I32;
   }
@@ -157,8 +166,9 @@ void choose_epilogue(Random& random, bool aligned, Case& result) {
 
 Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_info& device) {
   Random random(seed);
-  Case result{
-      .gemm = ag_gemm_dense(AG_F32, 0, 0, 0), .margin = random.pick<uint64_t>({0, 64}), .seed = seed};
+  Case result{.gemm = ag_gemm_dense(AG_F32, 0, 0, 0),
+              .margin = random.pick<uint64_t>({0, 64}),
+              .seed = seed};
   ag_gemm& gemm = result.gemm;
   gemm.route = route;
   const bool aligned = random.one_in(2);
@@ -178,7 +188,8 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
   }
   if (gemm.backward != 0 && route == AG_ROUTE_MATRIX) gemm.flags |= AG_ALLOW_F16_OPERANDS;
   gemm.a = random_layout(random, gemm.a.type, gemm.m, gemm.k, batch, aligned, true);
-  gemm.out = random_layout(random, choose_output_type(random, result), gemm.m, gemm.n, batch, aligned, false);
+  gemm.out = random_layout(random, choose_output_type(random, result), gemm.m, gemm.n, batch,
+                           aligned, false);
   if (gemm.out.type != AG_I32) choose_epilogue(random, aligned, result);
   return result;
 }

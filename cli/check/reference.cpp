@@ -52,7 +52,8 @@ float saturated(float code) { return std::clamp(code, -128.0F, 127.0F); }
 Expected as_byte(const ag_gemm& gemm, double value, double error) {
   const double lowest = gemm.out.type == AG_I8 ? -128 : 0;
   const auto code = [&](double y) {
-    return std::clamp(std::nearbyint(y / gemm.out_affine.scale) + gemm.out_affine.zero_point, lowest, lowest + 255);
+    return std::clamp(std::nearbyint(y / gemm.out_affine.scale) + gemm.out_affine.zero_point,
+                      lowest, lowest + 255);
   };
   error += 2 * ulp(AG_F32) * std::abs(value);
   return {code(value), code(value + error) - code(value - error)};
@@ -69,7 +70,8 @@ ag_affine fit_row(std::span<const double> row) {
   }
   const float step = (high - low) / 255;
   if (step == 0) return {0.1F, 127};
-  return {std::max(step, 6.1e-5F), static_cast<int32_t>(saturated(std::nearbyint(-128 - low / step)))};
+  return {std::max(step, 6.1e-5F),
+          static_cast<int32_t>(saturated(std::nearbyint(-128 - low / step)))};
 }
 
 Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affine& affine) {
@@ -111,7 +113,8 @@ Expected expect(const Case& spec, ag_route route, const Line& a, const Line& b, 
   if (ag_type_size(gemm.out.type) == 1) return as_byte(gemm, value, error);
   // The reference's own error counts too, for sums that cancel to nothing.
   error += 0x1p-48 * spread;
-  return {value, error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
+  return {value,
+          error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
 }
 
 }  // namespace check

@@ -34,7 +34,8 @@ std::vector<std::string> sweep(const ag::Device& device, Family family, ag_route
   });
 }
 
-std::vector<std::string> sweep_quantizing(const ag::Device& device, uint64_t first_seed, uint64_t count) {
+std::vector<std::string> sweep_quantizing(const ag::Device& device, uint64_t first_seed,
+                                          uint64_t count) {
   return failures_of(first_seed, count, [&](uint64_t seed) {
     Random random(seed);
     const bool grouped = !random.one_in(3);

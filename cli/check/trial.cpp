@@ -20,7 +20,9 @@ Trial::Trial(const ag::Device& device, Case spec)
       random_(case_.seed),
       a_(input(case_.gemm.a, case_.gemm.m, case_.gemm.k, case_.a)),
       b_(input(case_.weights ? ag_matrix{} : case_.gemm.b, case_.gemm.k, case_.gemm.n, case_.b)),
-      c_(input(case_.gemm.c, case_.gemm.m, case_.gemm.n, case_.gemm.beta != 0 ? case_.c : [](const Index&) { return NAN; })),
+      c_(input(
+          case_.gemm.c, case_.gemm.m, case_.gemm.n,
+          case_.gemm.beta != 0 ? case_.c : [](const Index&) { return NAN; })),
       a_scales_(input(if_given(case_.gemm, case_.gemm.a_scales), case_.gemm.m, 1,
                       [&](const Index&) { return std::abs(random_.term()) / 64; })),
       a_zero_points_(input(if_given(case_.gemm, case_.gemm.a_zero_points), case_.gemm.m, 1,
@@ -28,7 +30,8 @@ Trial::Trial(const ag::Device& device, Case spec)
       out_(device, case_.in_place ? c_.host : blank(case_.gemm.out, case_.gemm.m, case_.gemm.n)) {
   if (!case_.weights) return;
   HostWeights& source = source_.emplace(*case_.weights, case_.margin, random_);
-  if (case_.b) source.values.fill([&](const Index& i) { return case_.b({i.batch, i.column, i.row}); });
+  if (case_.b)
+    source.values.fill([&](const Index& i) { return case_.b({i.batch, i.column, i.row}); });
   if (case_.scales) source.scales.fill(case_.scales);
   for (const HostMatrix* tensor : {&source.values, &source.scales, &source.zero_points}) {
     source_buffers_.push_back(ag::Buffer::from(device, tensor->bytes()));
@@ -41,7 +44,8 @@ HostMatrix Trial::blank(const ag_matrix& layout, uint64_t rows, uint64_t columns
   return {layout, rows, columns, case_.batch(), case_.margin};
 }
 
-Trial::Input Trial::input(const ag_matrix& layout, uint64_t rows, uint64_t columns, const Formula& formula) {
+Trial::Input Trial::input(const ag_matrix& layout, uint64_t rows, uint64_t columns,
+                          const Formula& formula) {
   HostMatrix matrix = blank(layout, rows, columns);
   if (formula) {
     matrix.fill(formula);
@@ -59,7 +63,9 @@ ag_gemm Trial::gemm(const char* tactic) const {
 }
 
 ag::Weights Trial::pack() const {
-  return {device_, case_.weights.value(), {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()}};
+  return {device_,
+          case_.weights.value(),
+          {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()}};
 }
 
 ag::Job Trial::bind(const ag::Plan& plan, const ag::Weights* weights) const {
@@ -94,7 +100,8 @@ Line Trial::a_row(const Index& index) const {
   ag_affine affine = case_.gemm.a_affine;
   if (case_.gemm.quantize == AG_QUANTIZE_PER_ROW) affine = fit_row(row);
   if (case_.gemm.quantize == AG_QUANTIZE_GIVEN_ROWS) {
-    affine = {static_cast<float>(a_scales_.host.get(first)), static_cast<int32_t>(a_zero_points_.host.get(first))};
+    affine = {static_cast<float>(a_scales_.host.get(first)),
+              static_cast<int32_t>(a_zero_points_.host.get(first))};
   }
   return meaning_of(case_.gemm, row, affine);
 }
@@ -106,17 +113,20 @@ Line Trial::b_column(const Index& index) const {
   for (uint64_t k = 0; k < gemm.k; ++k) {
     Number number;
     if (source_) {
-      number = source_->at(gemm.backward != 0 ? Index{matrix, k, index.column} : Index{matrix, index.column, k});
+      number = source_->at(gemm.backward != 0 ? Index{matrix, k, index.column}
+                                              : Index{matrix, index.column, k});
     } else {
       number.value = b_.host.get({index.batch, k, index.column});
       number.size = std::abs(number.value);
     }
-    line.push_back({(number.value - gemm.b_affine.zero_point) * gemm.b_affine.scale, number.size * gemm.b_affine.scale});
+    line.push_back({(number.value - gemm.b_affine.zero_point) * gemm.b_affine.scale,
+                    number.size * gemm.b_affine.scale});
   }
   return line;
 }
 
-Verdict Trial::judge(const HostMatrix& output, ag_route route, std::optional<uint64_t> samples) const {
+Verdict Trial::judge(const HostMatrix& output, ag_route route,
+                     std::optional<uint64_t> samples) const {
   const uint64_t count = std::min(output.size(), samples.value_or(output.size()));
   Random random(case_.seed);
   std::map<std::pair<uint64_t, uint64_t>, Line> rows;
@@ -133,8 +143,7 @@ Verdict Trial::judge(const HostMatrix& output, ag_route route, std::optional<uin
     if (a.empty()) a = a_row(at);
     if (b.empty()) b = b_column(at);
 
-    const Expected expected =
-        expect(case_, route, a, b, c_.host.size() > 0 ? c_.host.get(at) : 0);
+    const Expected expected = expect(case_, route, a, b, c_.host.size() > 0 ? c_.host.get(at) : 0);
     const double error = std::abs(output.get(at) - expected.value);
     if (!(error <= expected.tolerance)) {
       return {fmt::format("out[{}][{}, {}] is {}, not {} +- {:.2g}", at.batch, at.row, at.column,

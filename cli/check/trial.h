@@ -30,7 +30,8 @@ class Trial {
   /// The output as the last run left it.
   const HostMatrix& output() const { return result_; }
   /// Compares any output with the reference.
-  Verdict judge(const HostMatrix& output, ag_route route, std::optional<uint64_t> samples = std::nullopt) const;
+  Verdict judge(const HostMatrix& output, ag_route route,
+                std::optional<uint64_t> samples = std::nullopt) const;
 
  private:
   /// A matrix on the host and on the device.

@@ -215,8 +215,8 @@ AG_API void ag_weights_destroy(ag_weights* weights);
 AG_API uint64_t ag_weights_size(const ag_weights* weights);
 
 typedef struct ag_quantize_args {
-  ag_matrix floats; /* [n, k]. */
-  ag_slice source;  /* Holds them. */
+  ag_matrix floats;     /* [n, k]. */
+  ag_slice source;      /* Holds them. */
   ag_weights_desc desc; /* Of what to write: q4gsw or q8csw. */
   ag_slice values, scales;
   uint32_t keep_scales; /* If 1, the scales are read and not written: this is q4gsw_requant. */

@@ -62,9 +62,7 @@ def quantized_source(
 ) -> Source:
     sizes = [operator.index(size) for size in (*shape, group_size)]
     if len(sizes) != 3 or min(sizes) < 0 or max(sizes) >= 2**63:
-        raise ValueError(
-            f"expected a shape (N, K) and a group size, not {shape} and {group_size}"
-        )
+        raise ValueError(f"expected a shape (N, K) and a group size, not {shape} and {group_size}")
     desc = _native.WeightsDesc(scheme, sizes[0], sizes[1], 1, sizes[2])
     whose = f"{scheme} weights {tuple(shape)}" + (
         f" in groups of {group_size}" if group_size else ""

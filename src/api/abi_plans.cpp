@@ -38,7 +38,8 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
   if (problem.c) arguments.add(Arg::C, "c", args.c, problem.sized(*problem.c));
   if (problem.rows) {
     arguments.add(Arg::Scales, "a_scales", args.a_scales, problem.sized_rows(problem.rows->scales));
-    arguments.add(Arg::Zeros, "a_zero_points", args.a_zero_points, problem.sized_rows(problem.rows->zeros));
+    arguments.add(Arg::Zeros, "a_zero_points", args.a_zero_points,
+                  problem.sized_rows(problem.rows->zeros));
   }
   arguments.add(Arg::Out, "out", args.out, problem.sized(problem.out));
 
@@ -68,9 +69,9 @@ ag_gemm ag_gemm_dense(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
           .out = {type, 0, n, 1},
           .alpha = 1,
           .beta = 1,
- .a_affine = {1, 0},
- .b_affine = {1, 0},
- .out_affine = {1, 0}};
+          .a_affine = {1, 0},
+          .b_affine = {1, 0},
+          .out_affine = {1, 0}};
 }
 
 ag_gemm ag_gemm_linear(ag_type type, uint64_t m, const ag_weights* weights) {

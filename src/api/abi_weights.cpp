@@ -22,11 +22,13 @@ void deliver(const DevicePtr& device, const Pass& pass, const Arguments& argumen
   }
 }
 
-Arguments arguments_of(const DevicePtr& device, const Source& source, const ag_weights_sources* slices) {
+Arguments arguments_of(const DevicePtr& device, const Source& source,
+                       const ag_weights_sources* slices) {
   Arguments arguments(device);
   for (size_t i = 0; i < kTensors.size(); ++i) {
     if (!source.tensors[i]) continue;
-    arguments.add(kTensorArgs[i], kTensorNames[i], deref(slices, "sources").*kTensorSlices[i], *source.tensors[i]);
+    arguments.add(kTensorArgs[i], kTensorNames[i], deref(slices, "sources").*kTensorSlices[i],
+                  *source.tensors[i]);
   }
   return arguments;
 }
@@ -98,8 +100,8 @@ ag_status ag_weights_update(ag_weights* weights, const ag_weights_desc* desc,
     const ag_weights& target = deref(weights, "weights");
     const Source source = to_source(deref(desc, "desc"));
     if (source.format != target.format) {
-      fail(Status::InvalidArgument, "the weights are ", describe(target.format), ", and desc is for ",
-           describe(source.format));
+      fail(Status::InvalidArgument, "the weights are ", describe(target.format),
+           ", and desc is for ", describe(source.format));
     }
     pack(target, source, arguments_of(target.storage.device, source, sources), job);
   });
@@ -118,7 +120,8 @@ ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** 
     const Source target = to_source(desc);
     require(desc.scheme == AG_Q4GSW || desc.scheme == AG_Q8CSW, "the scheme is ",
             ag_scheme_name(desc.scheme), ", and only q4gsw and q8csw can be quantised to");
-    const SizedView floats{to_view(args->floats, "floats"), desc.n, desc.k, target.tensors[0]->batch};
+    const SizedView floats{to_view(args->floats, "floats"), desc.n, desc.k,
+                           target.tensors[0]->batch};
     const bool keep_scales = args->keep_scales != 0;
     validate_float("floats", floats.view.type);
     validate_operand("floats", floats);
@@ -128,8 +131,11 @@ ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** 
     Arguments arguments(owner);
     arguments.add(Arg::A, "source", args->source, floats);
     arguments.add(Arg::Out, "values", args->values, *target.tensors[0]);
-    arguments.add(keep_scales ? Arg::Scales : Arg::Workspace, "scales", args->scales, *target.tensors[1]);
+    arguments.add(keep_scales ? Arg::Scales : Arg::Workspace, "scales", args->scales,
+                  *target.tensors[1]);
     arguments.check_overlaps();
-    deliver(owner, plan_quantizing(floats, target, keep_scales, *owner->caps(), arguments.offsets()), arguments, job);
+    deliver(owner,
+            plan_quantizing(floats, target, keep_scales, *owner->caps(), arguments.offsets()),
+            arguments, job);
   });
 }

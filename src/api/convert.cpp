@@ -40,7 +40,8 @@ Problem to_problem(const ag_gemm& gemm) {
           ", which is not an ag_activation");
   require(gemm.flags <= (AG_ALLOW_F16_OPERANDS | AG_ALLOW_F16_SUMS), "flags is ", gemm.flags,
           ", which has unknown bits");
-  require(gemm.quantize <= AG_QUANTIZE_GIVEN_ROWS, "quantize is ", gemm.quantize, ", which is not an ag_quantize_mode");
+  require(gemm.quantize <= AG_QUANTIZE_GIVEN_ROWS, "quantize is ", gemm.quantize,
+          ", which is not an ag_quantize_mode");
   Problem problem{.m = gemm.m,
                   .n = gemm.n,
                   .k = gemm.k,
@@ -51,18 +52,19 @@ Problem to_problem(const ag_gemm& gemm) {
                            ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
                            : to_view(gemm.b, "b"),
                   .backward = gemm.backward != 0,
-.out = to_view(gemm.out, "out"),
+                  .out = to_view(gemm.out, "out"),
                   .alpha = gemm.alpha,
                   .beta = gemm.beta,
                   .activation = static_cast<Activation>(gemm.activation),
                   .allow_f16_operands = (gemm.flags & AG_ALLOW_F16_OPERANDS) != 0,
                   .allow_f16_sums = (gemm.flags & AG_ALLOW_F16_SUMS) != 0,
- .quantize = static_cast<Quantize>(gemm.quantize),
- .a_affine = {gemm.a_affine.scale, gemm.a_affine.zero_point},
- .b_affine = {gemm.b_affine.scale, gemm.b_affine.zero_point},
- .out_affine = {gemm.out_affine.scale, gemm.out_affine.zero_point}};
+                  .quantize = static_cast<Quantize>(gemm.quantize),
+                  .a_affine = {gemm.a_affine.scale, gemm.a_affine.zero_point},
+                  .b_affine = {gemm.b_affine.scale, gemm.b_affine.zero_point},
+                  .out_affine = {gemm.out_affine.scale, gemm.out_affine.zero_point}};
   if (gemm.quantize == AG_QUANTIZE_GIVEN_ROWS) {
-    problem.rows = {to_view(gemm.a_scales, "a_scales"), to_view(gemm.a_zero_points, "a_zero_points")};
+    problem.rows = {to_view(gemm.a_scales, "a_scales"),
+                    to_view(gemm.a_zero_points, "a_zero_points")};
   }
   if (gemm.weights != nullptr) problem.weights = gemm.weights->format;
   if (gemm.c.type != AG_NONE && gemm.beta != 0) problem.c = to_view(gemm.c, "c");

@@ -14,9 +14,9 @@ SourceSpec to_source_spec(const ag_weights_desc& desc) {
   const Scheme& scheme = *kSchemes[desc.scheme];
   require(scheme.grouped || desc.group_size == 0, "group_size is ", desc.group_size, ", and ",
           scheme.name, " has no choice of it: leave it 0");
-  require(std::max({desc.n, desc.k, desc.count, desc.group_size}) <= kMaxElements, "the weights are [",
-          desc.count, ", ", desc.n, ", ", desc.k, "] in groups of ", desc.group_size,
-          "; the limit for each is ", kMaxElements);
+  require(std::max({desc.n, desc.k, desc.count, desc.group_size}) <= kMaxElements,
+          "the weights are [", desc.count, ", ", desc.n, ", ", desc.k, "] in groups of ",
+          desc.group_size, "; the limit for each is ", kMaxElements);
   const auto type_of = [](const ag_matrix& matrix, const char* name) {
     return matrix.type == AG_NONE ? std::nullopt : std::optional(to_view(matrix, name).type);
   };
@@ -26,7 +26,8 @@ SourceSpec to_source_spec(const ag_weights_desc& desc) {
                   .zeros = type_of(desc.zero_points, "zero_points")};
   if (&scheme == &kPlain) {
     spec.values.type = to_view(desc.values, "values").type;
-    require(spec.values.type != DType::I32, "values has type i32; expected f32, f16, bf16, i8 or u8");
+    require(spec.values.type != DType::I32,
+            "values has type i32; expected f32, f16, bf16, i8 or u8");
   } else {
     spec.values.type = scheme.code == nullptr ? DType::I8 : DType::U8;
   }
@@ -41,7 +42,8 @@ Shapes shapes_of(const ag_weights_desc& desc) {
           shapes[1] ? " needs scales" : " takes no scales");
   require(shapes[2] || !spec.zeros, scheme.name, " takes no zero_points");
   if (spec.scales) validate_float("scales", *spec.scales);
-  if (spec.zeros && spec.zeros != DType::U8) validate_float("zero_points, unless it is u8,", *spec.zeros);
+  if (spec.zeros && spec.zeros != DType::U8)
+    validate_float("zero_points, unless it is u8,", *spec.zeros);
   return shapes;
 }
 

@@ -22,7 +22,8 @@ void validate_span(const char* name, const SizedView& sized) {
 void validate_weights(const Problem& problem, const WeightFormat& weights) {
   const u32 n = problem.backward ? weights.k : weights.n;
   const u32 k = problem.backward ? weights.n : weights.k;
-  require(problem.n == n && problem.k == k, "the weights need n=", n, " and k=", k, ", but the product has n=", problem.n, " and k=", problem.k);
+  require(problem.n == n && problem.k == k, "the weights need n=", n, " and k=", k,
+          ", but the product has n=", problem.n, " and k=", problem.k);
   const u64 used = SizedView{problem.b, 1, 1, problem.batch}.span();
   require(used <= weights.count, "b.batch_stride reaches ", used,
           " matrices, but the weights hold ", weights.count);
@@ -37,17 +38,19 @@ u64 validate_affine(const char* name, const Affine& affine, DType type) {
   const int lowest = lowest_of(type);
   require(std::isnormal(affine.scale) && std::isnormal(1 / affine.scale) && affine.scale > 0, name,
           ".scale is ", std::to_string(affine.scale), "; expected a positive, finite number");
-  require(affine.zero >= lowest && affine.zero <= lowest + 255, name, ".zero_point is ", affine.zero,
-          ", outside the range of ", name_of(type));
+  require(affine.zero >= lowest && affine.zero <= lowest + 255, name, ".zero_point is ",
+          affine.zero, ", outside the range of ", name_of(type));
   return std::max(affine.zero - lowest, lowest + 255 - affine.zero);
 }
 
 void validate_bytes(const char* name, DType type) {
-  require(is_byte(type), name, " has type ", name_of(type), ", and a product of integers needs i8 or u8");
+  require(is_byte(type), name, " has type ", name_of(type),
+          ", and a product of integers needs i8 or u8");
 }
 
 void validate_integer_output(const Problem& problem) {
-  if (is_byte(problem.out.type)) validate_affine("out_affine", problem.out_affine, problem.out.type);
+  if (is_byte(problem.out.type))
+    validate_affine("out_affine", problem.out_affine, problem.out.type);
   if (problem.out.type != DType::I32) return;
   const bool bare = problem.alpha == 1 && !problem.c && problem.activation == Activation::None &&
                     problem.a_affine.scale == 1 && problem.b_affine.scale == 1;
@@ -65,8 +68,8 @@ void validate_integers(const Problem& problem) {
   }
   validate_bytes(problem.weights ? "the weights' source" : "b", problem.b_type());
   require(!problem.backward, "the backward pass takes a float a, and does not quantise it");
-  require(!has_scaled_weights(problem) || problem.b_affine.zero == 0,
-          "b_affine.zero_point is ", problem.b_affine.zero, ", but these weights have their own");
+  require(!has_scaled_weights(problem) || problem.b_affine.zero == 0, "b_affine.zero_point is ",
+          problem.b_affine.zero, ", but these weights have their own");
   if (problem.rows) {
     validate_float("a_scales", problem.rows->scales.type);
     validate_span("a_scales", problem.sized_rows(problem.rows->scales));
@@ -74,7 +77,10 @@ void validate_integers(const Problem& problem) {
   }
   validate_integer_output(problem);
 
-  const u64 a_reach = problem.quantize >= Quantize::PerRow ? 255 : validate_affine("a_affine", problem.a_affine, quantizes ? DType::I8 : problem.a.type);
+  const u64 a_reach =
+      problem.quantize >= Quantize::PerRow
+          ? 255
+          : validate_affine("a_affine", problem.a_affine, quantizes ? DType::I8 : problem.a.type);
   const u64 b_reach = validate_affine("b_affine", problem.b_affine, problem.b_type());
   const u64 deepest = kMaxElements / (a_reach * b_reach);
   const u64 depth = problem.has_exact_sums() ? problem.k : problem.weights->group();
@@ -103,7 +109,8 @@ void validate_float(const char* name, DType type) {
 void validate_output(const char* name, const SizedView& output) {
   validate_span(name, output);
   if (output.overlaps_itself()) {
-    fail(Status::InvalidArgument, name, " (", output.describe(), ") has elements that share an address");
+    fail(Status::InvalidArgument, name, " (", output.describe(),
+         ") has elements that share an address");
   }
 }
 

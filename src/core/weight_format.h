@@ -23,13 +23,15 @@ struct Table {
 
 /// What every caller's scheme becomes when it is packed.
 struct Quantization {
-  u32 bits = 8;      ///< 4, 5, 6 or 8.
-  u32 centre = 128;  ///< The code for 0, if there is no table of zeros.
-  bool fp4 = false;  ///< Codes are E2M1 floats, doubled to make them whole.
+  u32 bits = 8;        ///< 4, 5, 6 or 8.
+  u32 centre = 128;    ///< The code for 0, if there is no table of zeros.
+  bool fp4 = false;    ///< Codes are E2M1 floats, doubled to make them whole.
   bool scaled = true;  ///< False for plain integers, whose channel factor is 1.
   std::array<std::optional<Table>, kTerms.size()> tables;
 
-  const std::optional<Table>& table(Term term) const { return tables.at(static_cast<size_t>(term)); }
+  const std::optional<Table>& table(Term term) const {
+    return tables.at(static_cast<size_t>(term));
+  }
   Quantization& with(Term term, DType type, u32 group);
   /// The k that share a scale, or 0 if a whole row does.
   u32 group() const { return table(Term::Scale) ? table(Term::Scale)->group : 0; }

@@ -4,7 +4,8 @@ namespace anygemm {
 
 using namespace shader;
 
-Dequantizer::Dequantizer(const DequantizeSpec& spec, Tile tile) : spec_(spec), tile_(std::move(tile)) {
+Dequantizer::Dequantizer(const DequantizeSpec& spec, Tile tile)
+    : spec_(spec), tile_(std::move(tile)) {
   if (!spec.weights) return;
   cells_.emplace(*spec.weights, Window{.port = Port::B,
                                        .origin = tile_.origin(Port::B),
@@ -24,7 +25,8 @@ Values Dequantizer::column_terms(PerColumn which, Type type, const Value& column
   if (count == 1) return {bitcast(type, ((*cells_).*which)(column)[column % 4])};
   Values terms;
   for (u32 i = 0; i < count; i += 4) {
-    for (const Value& word : flatten({((*cells_).*which)(column + i)})) terms.push_back(bitcast(type, word));
+    for (const Value& word : flatten({((*cells_).*which)(column + i)}))
+      terms.push_back(bitcast(type, word));
   }
   return terms;
 }
@@ -34,7 +36,8 @@ Values Dequantizer::column_terms(PerColumn which, Type type, const Value& column
 void Dequantizer::centre(const Value& row, const Value& column, Values& sums) const {
   if (spec_.a_zero) {
     const Type type = sums[0].type();
-    const Value zero = cast(type, spec_.rows ? bitcast(kI32, row_terms(row)[1]) : param(Param::AZero));
+    const Value zero =
+        cast(type, spec_.rows ? bitcast(kI32, row_terms(row)[1]) : param(Param::AZero));
     const Values column_sums = column_terms(&Cells::sums, type, column, sums.size());
     for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] - zero * column_sums[i];
   }

@@ -10,7 +10,7 @@ using namespace shader;
 Epilogue::Epilogue(const EpilogueSpec& spec, const Tile& tile)
     : spec_(spec),
       tile_(tile),
- dequantizer_(spec.dequantize, tile),
+      dequantizer_(spec.dequantize, tile),
       out_(spec.out, Port::Out,
            tile.origin(Port::Out) + (spec.partial ? tile.split * param(Param::SplitStride) : 0),
            spec.storage16) {

@@ -15,13 +15,14 @@ Sizes sizes_of(const GemmKernel& kernel) {
   const auto* packed = std::get_if<PackedSpec>(&kernel.b);
   if (packed == nullptr || packed->format.n == 0) return live_sizes();
   const WeightFormat& format = packed->format;
-  return packed->backward ? Sizes{.n = format.k, .k = format.n} : Sizes{.n = format.n, .k = format.k};
+  return packed->backward ? Sizes{.n = format.k, .k = format.n}
+                          : Sizes{.n = format.n, .k = format.k};
 }
 
 Kernel generate(const GemmKernel& kernel) {
   return build(kernel.invocations(), [&] {
-    const Tile tile =
-        claim_tile(sizes_of(kernel), {kernel.tactic.group_tile(), kernel.batched, kernel.epilogue.partial, kernel.max_rows > 0});
+    const Tile tile = claim_tile(sizes_of(kernel), {kernel.tactic.group_tile(), kernel.batched,
+                                                    kernel.epilogue.partial, kernel.max_rows > 0});
     loop_of(kernel.tactic).run(kernel, tile, Epilogue(kernel.epilogue, tile));
   });
 }

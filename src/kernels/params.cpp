@@ -24,11 +24,11 @@ Value param(Param param) {
       {"splits", kU32},
       {"split_depth", kU32},
       {"split_stride", kU32},
-{"a_zero", kI32},
-{"b_zero", kI32},
-{"out_zero", kI32},
-{"inverse_scale", kF32},
-{"group_size", kU32},
+      {"a_zero", kI32},
+      {"b_zero", kI32},
+      {"out_zero", kI32},
+      {"inverse_scale", kF32},
+      {"group_size", kU32},
   }};
   const ParameterDecl& declaration = declarations.at(id_of(param));
   return parameter(id_of(param), declaration.name, declaration.type);

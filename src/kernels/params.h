@@ -26,7 +26,7 @@ enum class Param : u32 {
   Splits,
   SplitDepth,   ///< The K of one split.
   SplitStride,  ///< Elements from one split's partial sums to the next's.
-  AZero,         ///< Zero points, for signed bytes.
+  AZero,        ///< Zero points, for signed bytes.
   BZero,
   OutZero,
   InverseScale,  ///< Of what the kernel quantises.

@@ -30,7 +30,8 @@ Value exact_quotient(const Value& a, const Value& b) {
 
 Value to_code(const Value& value, const Value& zero_point, int lowest, int highest) {
   const Value code = round(value) + cast(kF32, zero_point);
-  return let("code", cast(kI32, min(max(code, static_cast<float>(lowest)), static_cast<float>(highest))));
+  return let("code",
+             cast(kI32, min(max(code, static_cast<float>(lowest)), static_cast<float>(highest))));
 }
 
 Value to_byte(DType type, const Value& value, const Value& zero_point) {

@@ -11,7 +11,8 @@ namespace anygemm {
 shader::Value exact_quotient(const shader::Value& a, const shader::Value& b);
 
 /// Rounds to the nearest integer, ties to even, adds the zero point, and saturates. Gives i32.
-shader::Value to_code(const shader::Value& value, const shader::Value& zero_point, int lowest, int highest);
+shader::Value to_code(const shader::Value& value, const shader::Value& zero_point, int lowest,
+                      int highest);
 
 /// The same for all that a type of bytes holds.
 shader::Value to_byte(DType type, const shader::Value& value, const shader::Value& zero_point);

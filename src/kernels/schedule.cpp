@@ -22,7 +22,8 @@ Value Tile::origin(Port port) const {
 }
 
 Tile claim_tile(const Sizes& sizes, const Grid& grid) {
-  const Value tiles_m = let("tiles_m", grid.one_tile_high ? 1 : (sizes.m + (grid.tile.m - 1)) / grid.tile.m);
+  const Value tiles_m =
+      let("tiles_m", grid.one_tile_high ? 1 : (sizes.m + (grid.tile.m - 1)) / grid.tile.m);
   const Value tiles_n = let("tiles_n", (sizes.n + (grid.tile.n - 1)) / grid.tile.n);
   const Value tiles = let("tiles", tiles_m * tiles_n);
   const Value splits = grid.split ? param(Param::Splits) : 1;
@@ -35,7 +36,8 @@ Tile claim_tile(const Sizes& sizes, const Grid& grid) {
   const Value index = let("tile", group - layer * tiles);
 
   const u32 band_tiles = ceil_div(knob("BAND", kBandRows), grid.tile.m);
-  const Value band_row = let("band_row", grid.one_tile_high ? 0 : index / (tiles_n * band_tiles) * band_tiles);
+  const Value band_row =
+      let("band_row", grid.one_tile_high ? 0 : index / (tiles_n * band_tiles) * band_tiles);
   const Value band_height = let("band_height", min(tiles_m - band_row, band_tiles));
   const Value in_band = let("in_band", index - band_row * tiles_n);
 

@@ -76,12 +76,12 @@ struct GemmKernel {
   u32 worker_size = 1;  ///< Invocations in a worker.
   EpilogueSpec epilogue;
   bool batched = false;
-  u32 max_rows = 0;  ///< A bound on M, if one tile covers it. Rows past it cost no loads.
+  u32 max_rows = 0;          ///< A bound on M, if one tile covers it. Rows past it cost no loads.
   bool whole_steps = false;  ///< Whether K is a multiple of the workgroup's step.
   bool integer_dot = false;
   bool a_by_address = false;
   bool b_by_address = false;
-  std::string knobs = anygemm::knobs; // KNOB
+  std::string knobs = anygemm::knobs;  // KNOB
 
   /// The k after which integer sums must be scaled, or 0 if they never are.
   u32 scale_group() const {
@@ -89,7 +89,9 @@ struct GemmKernel {
     return packed != nullptr && unit.input == DType::I8 ? packed->format.group() : 0;
   }
   /// Of the sums that reach the epilogue.
-  DType sum_type() const { return unit.input == DType::I8 && scale_group() == 0 ? DType::I32 : DType::F32; }
+  DType sum_type() const {
+    return unit.input == DType::I8 && scale_group() == 0 ? DType::I32 : DType::F32;
+  }
   u32 live_rows() const { return max_rows > 0 ? max_rows : tactic.group_tile().m; }
   u32 invocations() const { return tactic.workers.volume() * worker_size; }
   auto operator<=>(const GemmKernel&) const = default;
@@ -187,6 +189,7 @@ struct ProbeKernel {
   auto operator<=>(const ProbeKernel&) const = default;
 };
 
-using KernelSpec = std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel, PackCodesKernel, ScalesKernel, CodesKernel, ProbeKernel>;
+using KernelSpec = std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel,
+                                PackCodesKernel, ScalesKernel, CodesKernel, ProbeKernel>;
 
 }  // namespace anygemm

@@ -23,7 +23,7 @@ struct Tactic {
   Extent workers;  ///< Workers in a workgroup, along each axis.
   Staged staged = Staged::None;
   bool prefetch = false;  ///< Whether the matrix route loads unstaged operands a step ahead.
-  u32 splits = 1;    ///< Workgroups that share the K of one tile.
+  u32 splits = 1;         ///< Workgroups that share the K of one tile.
   // Whether a pass first copies an operand into the workspace, in the layout that is read fastest.
   bool copy_a = false;
   bool copy_b = false;
@@ -33,7 +33,8 @@ struct Tactic {
   auto operator<=>(const Tactic&) const = default;
 };
 
-/// For example "matrix:t64x64x32:w2x4x1:a:p1:s1", which ":copy-a", ":copy-b" or ":copy-ab" may follow.
+/// For example "matrix:t64x64x32:w2x4x1:a:p1:s1", which ":copy-a", ":copy-b" or ":copy-ab" may
+/// follow.
 std::string name_of(const Tactic& tactic);
 Tactic parse_tactic(std::string_view name);
 

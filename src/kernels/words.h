@@ -56,6 +56,7 @@ class Registers {
 };
 
 /// Sets registers, and declares them the first time, which must be before the loop.
-void carry(std::optional<Registers>& registers, std::string_view name, const shader::Values& values);
+void carry(std::optional<Registers>& registers, std::string_view name,
+           const shader::Values& values);
 
 }  // namespace anygemm

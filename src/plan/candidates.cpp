@@ -23,18 +23,28 @@ Families gpu_families(Route route) {
   switch (route) {
     case Route::Matrix:
       return {
-          {Staged::A, {{128, 32, 64}, {64, 64, 32}, {64, 32, 64}}, {{1, 8, 1}, {1, 4, 1}, {2, 4, 1}}, true},
-          {Staged::A, {{64, 32, 32}, {32, 32, 32}}, {{1, 4, 1}, {1, 2, 2}, {1, 4, 2}, {1, 2, 4}}, true},
+          {Staged::A,
+           {{128, 32, 64}, {64, 64, 32}, {64, 32, 64}},
+           {{1, 8, 1}, {1, 4, 1}, {2, 4, 1}},
+           true},
+          {Staged::A,
+           {{64, 32, 32}, {32, 32, 32}},
+           {{1, 4, 1}, {1, 2, 2}, {1, 4, 2}, {1, 2, 4}},
+           true},
           {Staged::None, {{16, 32, 64}, {32, 32, 32}, {16, 64, 32}}, {{1, 1, 4}, {1, 1, 8}}},
           {Staged::Both, {{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}, {1, 2, 1}}},
       };
     case Route::Tiled:
       return {
-          {Staged::Both, {{16, 8, 16}, {8, 8, 16}, {8, 8, 8}, {4, 8, 16}, {4, 4, 16}}, {{8, 16, 1}, {16, 16, 1}}},
+          {Staged::Both,
+           {{16, 8, 16}, {8, 8, 16}, {8, 8, 8}, {4, 8, 16}, {4, 4, 16}},
+           {{8, 16, 1}, {16, 16, 1}}},
           {Staged::None, {{4, 4, 8}, {2, 4, 8}, {1, 4, 8}}, {{8, 8, 1}, {1, 64, 1}}},
       };
     default:
-      return {{Staged::None, {{1, 4, 16}, {2, 4, 16}, {4, 4, 8}, {8, 4, 8}}, {{1, 2, 128}, {1, 4, 64}, {1, 8, 16}}}};
+      return {{Staged::None,
+               {{1, 4, 16}, {2, 4, 16}, {4, 4, 8}, {8, 4, 8}},
+               {{1, 2, 128}, {1, 4, 64}, {1, 8, 16}}}};
   }
 }
 
@@ -77,7 +87,8 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
           Interleave(unit.b_lanes->row, kCell.depth).span()};
 }
 
-std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit, const DeviceCaps& caps) {
+std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit,
+                               const DeviceCaps& caps) {
   const bool software = caps.kind == DeviceKind::Software;
   std::vector<Tactic> tactics;
   for (const Family& family : software ? software_families(route) : gpu_families(route)) {

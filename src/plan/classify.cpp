@@ -75,7 +75,8 @@ StridedSpec classify_operand(const SizedView& operand, bool outer_varies) {
 std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& caps, Route route) {
   const bool matrix = route == Route::Matrix;
   if (problem.is_integer()) {
-    const auto bytes = matrix ? find_unit(caps, DType::I8, DType::I32) : MatrixUnit{.input = DType::I8, .sum = DType::I32};
+    const auto bytes = matrix ? find_unit(caps, DType::I8, DType::I32)
+                              : MatrixUnit{.input = DType::I8, .sum = DType::I32};
     if (bytes && suits_bytes(problem, *bytes, route)) return bytes;
     if (problem.has_exact_sums()) return std::nullopt;
   }
@@ -96,29 +97,33 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
   const Problem& problem = staging.product;
   const Extent tile = tactic.group_tile();
   const bool own_weights = problem.weights && !staging.b_copies;
-  GemmKernel kernel{.tactic = {tactic.route, tactic.tile, tactic.workers, tactic.staged, tactic.prefetch},
-                    .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
-                    .b = classify_operand(problem.sized_b().transposed()),
-                    .unit = unit,
-                    .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
-                    .epilogue = classify_epilogue(staging, caps),
-                    .batched = problem.batch.rank > 0,
-                    .whole_steps = problem.k % tile.k == 0,
-                    .integer_dot = caps.integer_dot,
-                    .a_by_address = caps.operand_addresses,
-                    .b_by_address = own_weights ? caps.weight_addresses : caps.operand_addresses};
+  GemmKernel kernel{
+      .tactic = {tactic.route, tactic.tile, tactic.workers, tactic.staged, tactic.prefetch},
+      .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
+      .b = classify_operand(problem.sized_b().transposed()),
+      .unit = unit,
+      .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
+      .epilogue = classify_epilogue(staging, caps),
+      .batched = problem.batch.rank > 0,
+      .whole_steps = problem.k % tile.k == 0,
+      .integer_dot = caps.integer_dot,
+      .a_by_address = caps.operand_addresses,
+      .b_by_address = own_weights ? caps.weight_addresses : caps.operand_addresses};
   if (problem.weights) {
-    kernel.b = PackedSpec{own_weights ? *problem.weights : problem.weights->without_sizes(), problem.backward};
+    kernel.b = PackedSpec{own_weights ? *problem.weights : problem.weights->without_sizes(),
+                          problem.backward};
   }
   if (problem.m <= tile.m) {
-    kernel.max_rows = problem.m == 1 ? 1 : std::min(problem.m <= kFewRows ? kFewRows : tile.m, tile.m);
+    kernel.max_rows =
+        problem.m == 1 ? 1 : std::min(problem.m <= kFewRows ? kFewRows : tile.m, tile.m);
   }
   // Some matrix units leave eight columns in a lane, and half as many stores fill whole sectors.
   if (tactic.route == Route::Matrix && tactic.staged != Staged::Both && tactic.workers.k == 1 &&
       size_of(problem.out.type) < 4 && problem.sized(problem.out).has_aligned_runs(8)) {
     kernel.epilogue.out.access = Access::Octets;
   }
-  if (tactic.splits > 1) kernel.epilogue = {.out = {kernel.sum_type(), Access::Quads}, .partial = true};
+  if (tactic.splits > 1)
+    kernel.epilogue = {.out = {kernel.sum_type(), Access::Quads}, .partial = true};
   return kernel;
 }
 
@@ -145,7 +150,8 @@ RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const Dev
 
 KernelSpec pack_kernel(const SourceSpec& source, const DeviceCaps& caps) {
   if (is_float(source.values.type)) return PackFloatsKernel{source.values};
-  return PackCodesKernel{source, pass_invocations(caps, std::min(caps.max_shared_bytes / 32, 512U))};
+  return PackCodesKernel{source,
+                         pass_invocations(caps, std::min(caps.max_shared_bytes / 32, 512U))};
 }
 
 u32 team_size(u64 steps, u32 invocations) {

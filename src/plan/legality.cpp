@@ -25,8 +25,7 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
   if (u64{workers.volume()} * kernel.worker_size > caps.max_invocations) {
     return concat("a workgroup may have only ", caps.max_invocations, " invocations");
   }
-  if (tile.m * tile.n > kMaxSumsPerInvocation * kernel.worker_size ||
-      tile.k > kMaxUnrolledDepth) {
+  if (tile.m * tile.n > kMaxSumsPerInvocation * kernel.worker_size || tile.k > kMaxUnrolledDepth) {
     return "the tile is too large for registers";
   }
   if (!powers_of_two({tile.k, workers.k})) return "sizes along k are powers of two";

@@ -8,14 +8,16 @@ namespace {
 
 class Lowering {
  public:
-  Lowering(const Plan& plan, const Problem& problem, const DeviceCaps& caps, const ArgOffsets& offsets)
+  Lowering(const Plan& plan, const Problem& problem, const DeviceCaps& caps,
+           const ArgOffsets& offsets)
       : variant_(plan.variant_for(problem.m)),
         problem_(problem),
         caps_(caps),
         offsets_(offsets),
         a_(plan.swapped ? Arg::B : Arg::A),
         b_(plan.swapped ? Arg::A : Arg::B),
-        staging_(variant_.gemm ? stage(problem, variant_.unit, variant_.estimate.tactic) : Staging{problem}),
+        staging_(variant_.gemm ? stage(problem, variant_.unit, variant_.estimate.tactic)
+                               : Staging{problem}),
         product_(staging_.product) {
     if (variant_.gemm) split_ = split_of(staging_, variant_.estimate.tactic);
     if (variant_.copy_a) copy_a(std::get<RowsKernel>(plan.kernels[*variant_.copy_a]));
@@ -66,7 +68,8 @@ class Lowering {
 
   void place_b(DispatchWriter& writer) const {
     if (product_.weights) {
-      place_packed(writer, Port::B, variant_.copy_b ? Arg::Workspace : b_, *product_.weights, product_.b);
+      place_packed(writer, Port::B, variant_.copy_b ? Arg::Workspace : b_, *product_.weights,
+                   product_.b);
     } else {
       writer.place(Port::B, b_, product_.sized_b().transposed());
     }

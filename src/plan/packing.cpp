@@ -5,13 +5,15 @@
 
 namespace anygemm {
 
-void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format, View batches) {
+void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format,
+                  View batches) {
   const u64 vectors = matrix_vectors(format);
   for (u64& stride : batches.batch_stride) stride *= vectors;
   writer.place(port, arg, batches, vectors, kVectorBytes);
 }
 
-void append_packing(DispatchWriter& writer, DType type, u32 n, u32 k, std::vector<Dispatch>& dispatches) {
+void append_packing(DispatchWriter& writer, DType type, u32 n, u32 k,
+                    std::vector<Dispatch>& dispatches) {
   constexpr Extent kTile = PackFloatsKernel::kTile;
   static_assert(kTile.n == PackCodesKernel::kTile.n);
   const u32 splits = is_float(type) ? ceil_div(k, kTile.k) : 1;

@@ -29,9 +29,11 @@ Pass plan_quantizing(const SizedView& floats, const Source& target, bool keep_sc
                      const DeviceCaps& caps, const ArgOffsets& offsets);
 
 /// `batches` has strides in whole matrices.
-void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format, View batches);
+void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format,
+                  View batches);
 
 /// Finishes a dispatch of the kernel that pack_kernel() gives for values of `type`.
-void append_packing(DispatchWriter& writer, DType type, u32 n, u32 k, std::vector<Dispatch>& dispatches);
+void append_packing(DispatchWriter& writer, DType type, u32 n, u32 k,
+                    std::vector<Dispatch>& dispatches);
 
 }  // namespace anygemm

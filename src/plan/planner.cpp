@@ -58,13 +58,15 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
       // The pass that adds up splits has no binding to spare for the rows' terms.
       const bool can_split = !staging.dequantize.rows;
       std::string objection = objection_to(kernel, caps);
-      if (tactic.splits > 1 && !can_split) objection = "a product with a quantised copy of A cannot be split";
+      if (tactic.splits > 1 && !can_split)
+        objection = "a product with a quantised copy of A cannot be split";
       if (!objection.empty()) {
         refusal = std::move(objection);
         continue;
       }
       const CostModel model(sized, staging, kernel, caps);
-      for (const u32 splits : forced || !can_split ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
+      for (const u32 splits :
+           forced || !can_split ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
         ranking.tactics.push_back({tactic, model.microseconds(splits)});
       }
@@ -138,7 +140,8 @@ Plan make_plan(const Problem& problem, const DeviceCaps& caps, const Request& re
   for (u64 m = plan.problem.min_m; m <= plan.problem.m; ++m) {
     m = std::min(size_class(m), plan.problem.m);
     const Problem part = with_rows(plan.problem, m);
-    plan.variants.push_back(make_variant(part, caps, rank_canonical(part, caps, request).tactics[0], plan.kernels));
+    plan.variants.push_back(
+        make_variant(part, caps, rank_canonical(part, caps, request).tactics[0], plan.kernels));
   }
   return plan;
 }

@@ -8,7 +8,10 @@ Split split_of(const Staging& staging, const Tactic& tactic) {
   split.depth = round_up(ceil_div(problem.k, tactic.splits), tactic.group_tile().k);
   split.count = ceil_div(problem.k, split.depth);
   // Rows are padded, so that sums always move four at a time.
-  View view{.type = DType::F32, .offset = staging.bytes / 4, .row_stride = round_up(problem.n, 4), .column_stride = 1};
+  View view{.type = DType::F32,
+            .offset = staging.bytes / 4,
+            .row_stride = round_up(problem.n, 4),
+            .column_stride = 1};
   split.stride = view.row_stride * problem.m;
   for (u32 axis = problem.batch.rank; axis-- > 0;) {
     view.batch_stride[axis] = split.stride;

@@ -15,7 +15,8 @@ int signed_zero(DType type, int zero) { return type == DType::U8 ? zero - 128 : 
 /// Gives `copy` dense batch strides, except along axes that all the sources broadcast.
 Batch lay_out(Batch batch, const std::vector<View>& sources, u64 matrix_size, View& copy) {
   for (u32 axis = batch.rank; axis-- > 0;) {
-    const bool shared = std::ranges::all_of(sources, [&](const View& view) { return view.batch_stride[axis] == 0; });
+    const bool shared = std::ranges::all_of(
+        sources, [&](const View& view) { return view.batch_stride[axis] == 0; });
     if (shared) batch.size[axis] = 1;
     copy.batch_stride[axis] = shared ? 0 : matrix_size;
     matrix_size *= batch.size[axis];
@@ -36,7 +37,8 @@ void copy_a(const Problem& problem, DType input, Staging& staging) {
   const bool widens = !problem.is_integer() && size_of(input) > size_of(problem.a.type);
   const DType type = widens ? problem.a.type : input;
   const u64 depth = round_up(problem.k, kBlock.depth);
-  const u64 row_bytes = round_up(depth * size_of(type) + (problem.is_integer() ? kVectorBytes : 0), kRowAlignment);
+  const u64 row_bytes =
+      round_up(depth * size_of(type) + (problem.is_integer() ? kVectorBytes : 0), kRowAlignment);
   product.a = {type, staging.bytes / size_of(type), row_bytes / size_of(type), 1};
   std::vector sources{problem.a};
   if (problem.rows) sources.insert(sources.end(), {problem.rows->scales, problem.rows->zeros});
@@ -64,7 +66,8 @@ Staging stage(const Problem& problem, const MatrixUnit& unit, const Tactic& tact
   if (problem.is_integer()) {
     product.a_affine.zero = signed_zero(problem.a.type, problem.a_affine.zero);
     product.b_affine.zero = signed_zero(problem.b_type(), problem.b_affine.zero);
-    product.alpha *= (by_row ? 1 : problem.a_affine.scale) * problem.b_affine.scale / (nibbles ? 16 : 1);
+    product.alpha *=
+        (by_row ? 1 : problem.a_affine.scale) * problem.b_affine.scale / (nibbles ? 16 : 1);
     dequantize.a_zero = bytes && (by_row || product.a_affine.zero != 0);
     dequantize.b_zero = product.b_affine.zero != 0;
   }

@@ -9,23 +9,45 @@ namespace {
 /// What it takes to bring one element from memory into a register, in the type that is multiplied.
 struct Reading {
   double bytes = 0;
+  double fetched = 0;  ///< Bytes of registers, where loads that share a value each get a copy.
   double instructions = 0;
   double scatter = 1;  ///< Cache accesses over the fewest possible.
 };
 
-Reading reading_of(const OperandSpec& spec, DType input, bool staged) {
-  const auto* strided = std::get_if<StridedSpec>(&spec);
-  const DType type = strided ? strided->type : std::get<PackedSpec>(spec).format.type;
-  Reading reading{.bytes = 1.0 * size_of(type)};
-  reading.instructions = reading.bytes / 16 * 3 + (type == input ? 0 : 1);
-  if (strided == nullptr) return reading;
-  if (!strided->aligned) {
+Reading reading_of(DType type, DType input) {
+  const double bytes = size_of(type);
+  return {bytes, bytes, bytes / 16 * 2 + (type == input ? 0 : 1)};
+}
+
+Reading reading_of(const StridedSpec& spec, DType input, bool staged) {
+  Reading reading = reading_of(spec.type, input);
+  if (!spec.aligned) {
     reading.instructions += reading.bytes * 1.5;
+    reading.fetched *= 1.25;
     reading.scatter = 4;
   }
   if (!staged) {
-    reading.instructions += strided->along_k ? 0.25 : 1;
-    reading.scatter *= strided->along_k ? 2 : 4;
+    reading.instructions += spec.along_k ? 0.25 : 1;
+    reading.scatter *= spec.along_k ? 2 : 3;
+  }
+  return reading;
+}
+
+Reading reading_of(const PackedSpec& spec, DType input, bool /*staged*/) {
+  if (!spec.format.quantization) return reading_of(spec.format.type, input);
+  const Quantization& codes = *spec.format.quantization;
+  const bool plain_bytes = input == DType::I8 && codes.bits == 8;
+  const double decoding = plain_bytes           ? 0
+                          : input == DType::I8  ? 0.4
+                          : input == DType::F16 ? 1.3
+                                                : 2.5;
+  Reading reading{codes.bits / 8.0, codes.bits / 8.0, codes.bits / 64.0 + decoding};
+  if (codes.fp4 || codes.bits % 4 != 0) reading.instructions += 1.5;
+  for (const std::optional<Table>& table : codes.tables) {
+    if (!table) continue;
+    reading.bytes += 1.0 * size_of(table->type) / table->group;
+    reading.fetched += 1.0 * size_of(table->type) / std::min(table->group, 8U);
+    reading.instructions += 0.4;
   }
   return reading;
 }
@@ -35,19 +57,28 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
   const Tactic& tactic = kernel.tactic;
   const bool is_a = port == Port::A;
   const bool staged = tactic.staged >= (is_a ? Staged::A : Staged::Both);
-  const Reading reading = reading_of(operand_spec(kernel, port), kernel.unit.input, staged);
+  const Reading reading =
+      std::visit([&](const auto& spec) { return reading_of(spec, kernel.unit.input, staged); },
+                 operand_spec(kernel, port));
   const double size = size_of(kernel.unit.input);
-  const double used = 1.0 * (is_a ? tactic.tile.m : tactic.tile.n) * tactic.tile.k / kernel.worker_size;
-  const double loaded = staged ? used / (is_a ? tactic.workers.n : tactic.workers.m) : used;
+  const double used =
+      1.0 * (is_a ? tactic.tile.m : tactic.tile.n) * tactic.tile.k / kernel.worker_size;
+  double loaded = staged ? used / (is_a ? tactic.workers.n : tactic.workers.m) : used;
+  double distinct = 1;
+  if (is_a) {
+    distinct = 1.0 * kernel.live_rows() / tactic.group_tile().m;
+    if (tactic.route == Route::Matrix) loaded *= std::max(distinct, staged ? 0.25 : 0.5);
+  }
 
   work.instructions += loaded * reading.instructions;
-  work.near_bytes += loaded * reading.bytes * reading.scatter;
-  work.registers += loaded * reading.bytes / 4 * (!staged && tactic.prefetch ? 2 : 1);
+  work.near_bytes += loaded * reading.fetched * (distinct < 0.5 ? 1 : reading.scatter);
+  work.registers += loaded * reading.fetched / 4 * (!staged && tactic.prefetch ? 2 : 1);
   if (staged) {
     // Invocations that read the same words of shared memory get them by one broadcast.
-    const double distinct = tactic.route == Route::Matrix ? 1 : 0.5;
     work.instructions += loaded * size / 4 + used * size / 16;
-    work.near_bytes += (loaded + used * distinct) * size;
+    work.near_bytes += (loaded + used * (tactic.route == Route::Matrix ? 1 : 0.5)) * size;
+  } else if (tactic.prefetch) {
+    work.instructions += loaded * reading.fetched / 4;
   }
   return reading.bytes;
 }
@@ -55,17 +86,29 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
 }  // namespace
 
 Workload workload_of(const GemmKernel& kernel) {
-  constexpr double kLoopInstructions = 8;
-  constexpr double kSpareRegisters = 48;
-  const Extent tile = kernel.tactic.tile;
-  const double products = 1.0 * tile.volume() / kernel.worker_size;
+  constexpr double kLoopInstructions = 12;
+  constexpr double kSpareRegisters = 40;
+  const Tactic& tactic = kernel.tactic;
+  const bool matrix = tactic.route == Route::Matrix;
+  const double sums = 1.0 * tactic.tile.m * tactic.tile.n / kernel.worker_size;
+  const double products = sums * tactic.tile.k;
   Workload work{.instructions = kLoopInstructions,
-                .registers = kSpareRegisters + products / tile.k * size_of(kernel.unit.sum) / 4,
-                .shared_bytes = 4.0 * loop_of(kernel.tactic).shared_words(kernel)};
-  if (kernel.tactic.route == Route::Matrix) {
+                .registers = kSpareRegisters + sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
+                .shared_bytes = 4.0 * loop_of(tactic).shared_words(kernel),
+                .drains = tactic.workers.k > 1 || (matrix && (tactic.staged == Staged::Both ||
+                                                              kernel.epilogue.out.width() == 1))};
+  if (matrix) {
     work.products = products * size_of(kernel.unit.input) / 2;
   } else {
-    work.instructions += products / per_word(kernel.unit.input);
+    const bool packed = kernel.unit.input != DType::I8 || kernel.integer_dot;
+    work.instructions += packed ? products / per_word(kernel.unit.input) : products;
+  }
+  if (kernel.scale_group() > 0) {
+    const u32 depth = matrix                          ? kernel.unit.shape.k
+                      : tactic.staged == Staged::None ? 8
+                                                      : tactic.tile.k;
+    work.instructions += 3 * products / depth;
+    work.registers += matrix ? 24 : sums;
   }
   work.a_bytes = add_operand(kernel, Port::A, work);
   work.b_bytes = add_operand(kernel, Port::B, work);

@@ -14,6 +14,7 @@ struct Workload {
   double b_bytes = 0;
   double registers = 0;
   double shared_bytes = 0;  ///< For the workgroup.
+  bool drains = false;      ///< Whether sums leave through shared memory.
 };
 
 Workload workload_of(const GemmKernel& kernel);

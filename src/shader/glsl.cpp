@@ -89,7 +89,8 @@ class Printer {
   void declarations(const Kernel& kernel) {
     text_ += concat("layout(local_size_x = ", kernel.invocations, ") in;\n");
     std::string constants;
-    for (const u32 binding : kernel.addressed_bindings()) constants += concat("  uint64_t address", binding, ";\n");
+    for (const u32 binding : kernel.addressed_bindings())
+      constants += concat("  uint64_t address", binding, ";\n");
     for (const BufferDecl& buffer : kernel.buffers) {
       const std::string element = type(buffer.element);
       if (buffer.by_address) {
@@ -209,12 +210,12 @@ class Printer {
       case Action::For:
         // Kernels unroll what should be unrolled. A driver that adds to that runs out of registers.
         extensions_.insert("GL_EXT_control_flow_attributes");
-        return concat(knob("UNROLL",0) ? "" : "[[dont_unroll]] ", "for (uint ", operand(0), " = ", operand(1), "; ", operand(0),
-                      " < ", nested(*s.operands[2], Op::Less), "; ", operand(0), " += ", operand(3),
-                      ")");
+        return concat(knob("UNROLL", 0) ? "" : "[[dont_unroll]] ", "for (uint ", operand(0), " = ",
+                      operand(1), "; ", operand(0), " < ", nested(*s.operands[2], Op::Less), "; ",
+                      operand(0), " += ", operand(3), ")");
       case Action::Break: return "break";
       case Action::Return: return "return";
-case Action::Barrier: return "barrier()";
+      case Action::Barrier: return "barrier()";
       default:
         return concat(s.action == Action::MatrixLoad ? "coopMatLoad(" : "coopMatStore(",
                       list(std::span(s.operands).first(4)), ", gl_CooperativeMatrixLayout",

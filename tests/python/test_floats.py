@@ -83,7 +83,10 @@ def test_addmm_broadcasts_c(rng, shape):
     [
         ("relu", lambda y: max(y, 0)),
         ("gelu", lambda y: y * math.erfc(-y / math.sqrt(2)) / 2),
-        ("gelu_tanh", lambda y: y * (1 + math.tanh((2 / math.pi) ** 0.5 * (y + 0.044715 * y**3))) / 2),
+        (
+            "gelu_tanh",
+            lambda y: y * (1 + math.tanh((2 / math.pi) ** 0.5 * (y + 0.044715 * y**3))) / 2,
+        ),
         ("silu", lambda y: y * (1 + math.tanh(y / 2)) / 2),
     ],
 )
@@ -119,7 +122,12 @@ def test_float32_reaches_the_matrix_units_only_on_request(rng):
 def test_nan_stays_in_its_row(rng, route):
     x = normal(rng, 5, 37, dtype=np.float16)
     x[2, 36] = np.nan
-    y = ag.linear(x, ag.Weights.from_float(normal(rng, 9, 37, dtype=np.float16)), activation="relu", route=route)
+    y = ag.linear(
+        x,
+        ag.Weights.from_float(normal(rng, 9, 37, dtype=np.float16)),
+        activation="relu",
+        route=route,
+    )
     np.testing.assert_array_equal(np.isnan(y), np.broadcast_to(np.arange(5)[:, None] == 2, y.shape))
 
 
@@ -129,7 +137,11 @@ ONES = np.ones((3, 4), np.float32)
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: ag.matmul(ONES.astype(np.float64), ONES.T), TypeError, r"float64.*astype\(np.float32\)"),
+        (
+            lambda: ag.matmul(ONES.astype(np.float64), ONES.T),
+            TypeError,
+            r"float64.*astype\(np.float32\)",
+        ),
         (lambda: ag.matmul(ONES, ONES.T, out_dtype=np.float64), TypeError, "out_dtype is float64"),
         (lambda: ag.matmul(ONES, "b"), TypeError, "b is <U1"),
         (lambda: ag.matmul(np.ma.masked_equal(ONES, 1), ONES.T), TypeError, "mask"),

@@ -80,7 +80,9 @@ def test_without_a_driver_the_message_says_what_to_install():
 
 
 def test_python_obeys_the_environment():
-    script = "import anygemm as ag, numpy as np; a = np.ones((9, 9), 'f'); print(ag.explain(a, a).route)"
+    script = (
+        "import anygemm as ag, numpy as np; a = np.ones((9, 9), 'f'); print(ag.explain(a, a).route)"
+    )
     assert python("-c", script, ANYGEMM_ROUTE="skinny") == "skinny\n"
     assert "cannot run on matrix" in python("-c", script, status=1, ANYGEMM_ROUTE="matrix")
     assert "only vulkan" in python("-c", script, status=1, ANYGEMM_BACKEND="metal")
@@ -93,7 +95,9 @@ def test_the_c_example():
 def test_the_checkpoint_example(tmp_path, rng):
     shapes = {"fc.weight": (24, 40), "fc.bias": (24,), "norm.weight": (24,), "head.weight": (3, 24)}
     save_file({k: rng.standard_normal(s, np.float32) for k, s in shapes.items()}, tmp_path / "m")
-    assert "2 of 2 linear layers match" in python(ROOT / "examples/minilm_layers.py", tmp_path / "m")
+    assert "2 of 2 linear layers match" in python(
+        ROOT / "examples/minilm_layers.py", tmp_path / "m"
+    )
 
 
 def test_the_fine_tuning_example_learns():

@@ -56,18 +56,27 @@ def test_gguf_agrees_with_its_own_package(rng, name, route):
 
 
 def run_onnx_runtime(x, inputs, **attributes):
-    node = helper.make_node("MatMulNBits", ["x", *inputs], ["y"], domain="com.microsoft", **attributes)
+    node = helper.make_node(
+        "MatMulNBits", ["x", *inputs], ["y"], domain="com.microsoft", **attributes
+    )
     ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, None)] for name in "xy"]
     constants = [numpy_helper.from_array(value, name) for name, value in inputs.items()]
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-    model = helper.make_model(helper.make_graph([node], "g", *ends, constants), opset_imports=opsets, ir_version=10)
+    model = helper.make_model(
+        helper.make_graph([node], "g", *ends, constants), opset_imports=opsets, ir_version=10
+    )
     return onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})[0]
 
 
-@pytest.mark.parametrize(("bits", "zeros"), [(4, None), (4, "packed"), (4, "float"), (8, None), (8, "packed")])
+@pytest.mark.parametrize(
+    ("bits", "zeros"), [(4, None), (4, "packed"), (4, "float"), (8, None), (8, "packed")]
+)
 def test_nbits_agrees_with_onnx_runtime(rng, bits, zeros, route):
     k, block, blocks = 77, 32, 3  # The last block is partial, and a zero-point nibble is spare.
-    inputs = {"codes": random_bytes(rng, N, blocks, block * bits // 8), "scales": random_scales(rng, N * blocks)}
+    inputs = {
+        "codes": random_bytes(rng, N, blocks, block * bits // 8),
+        "scales": random_scales(rng, N * blocks),
+    }
     if zeros == "packed":
         inputs["zeros"] = random_bytes(rng, N * -(-blocks * bits // 8))
     elif zeros == "float":
@@ -79,14 +88,24 @@ def test_nbits_agrees_with_onnx_runtime(rng, bits, zeros, route):
 
 
 def test_q8csw_agrees_with_pytorch(rng, route):
-    x, codes, scales = activations(rng), random_bytes(rng, 24, K, dtype=np.int8), random_scales(rng, 24)
-    expected = torch._weight_int8pack_mm(torch.tensor(x).float(), torch.tensor(codes), torch.tensor(scales))
+    x, codes, scales = (
+        activations(rng),
+        random_bytes(rng, 24, K, dtype=np.int8),
+        random_scales(rng, 24),
+    )
+    expected = torch._weight_int8pack_mm(
+        torch.tensor(x).float(), torch.tensor(codes), torch.tensor(scales)
+    )
     assert_linear(x, ag.Weights.from_q8csw(codes, scales), expected, route)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
 def test_nibbles_come_in_each_scheme_s_order(dtype):
-    codes, half, identity = np.array([[0xA1, 0x0F]], np.uint8), np.full(1, 0.5, dtype), np.eye(4, dtype=dtype)
+    codes, half, identity = (
+        np.array([[0xA1, 0x0F]], np.uint8),
+        np.full(1, 0.5, dtype),
+        np.eye(4, dtype=dtype),
+    )
     low_first = ag.linear(identity, ag.Weights.from_q4gsw(codes, half[None], 4))
     high_first = ag.linear(identity, ag.Weights.from_qcs4w(codes, half))
     assert low_first[:, 0].tolist() == [-3.5, 1, 3.5, -4]
@@ -101,7 +120,9 @@ def test_the_exporter_s_padding_is_accepted():
 
 
 def test_worked_examples_of_int8_activations():
-    q4 = ag.Weights.from_q4gsw(np.array([[0xA1, 0x0F]], np.uint8), np.full((1, 1), 0.5, np.float32), 4)
+    q4 = ag.Weights.from_q4gsw(
+        np.array([[0xA1, 0x0F]], np.uint8), np.full((1, 1), 0.5, np.float32), 4
+    )
     y = ag.linear(np.array([-1, 0, 0.5, 4.1], np.float32), q4, a_quant="per_row")
     assert y.tolist() == pytest.approx([-11.15], rel=1e-6)
 
@@ -174,7 +195,11 @@ def test_quantising_errs_by_half_a_step_at_most(rng, scheme, top):
     steps = np.abs(w).max(axis=1, keepdims=True).astype(np.float32) / top
     assert (np.abs(decoded - w) <= steps * (0.5 + 2**-11)).all()
     codes, scales = ag.quantize_q8csw(w) if top > 7 else ag.quantize_q4gsw(w, 64)
-    again = ag.Weights.from_q8csw(codes, scales) if top > 7 else ag.Weights.from_q4gsw(codes, scales, 64)
+    again = (
+        ag.Weights.from_q8csw(codes, scales)
+        if top > 7
+        else ag.Weights.from_q4gsw(codes, scales, 64)
+    )
     np.testing.assert_array_equal(ag.linear(np.eye(64, dtype=np.float32), again).T, decoded)
 
 
@@ -185,14 +210,26 @@ BYTES = np.ones((2, 2), np.int8)
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        (lambda: ag.Weights.from_q4gsw(CODES, SCALES.T, 32), ValueError, r"shape \(6, 2\).* need \(2, 6\)"),
+        (
+            lambda: ag.Weights.from_q4gsw(CODES, SCALES.T, 32),
+            ValueError,
+            r"shape \(6, 2\).* need \(2, 6\)",
+        ),
         (lambda: ag.Weights.from_q4gsw(CODES, SCALES, 24), ValueError, "divides k, 64.* 24"),
         (lambda: ag.Weights.from_q4gsw(CODES, SCALES, 0), ValueError, "group_size is 0"),
         (lambda: ag.Weights.from_q8csw(CODES, SCALES[0]), TypeError, "codes is uint8, not int8"),
-        (lambda: ag.Weights.from_gguf(bytes(100), "Q4_K", (1, 256)), ValueError, "100 bytes.* 144 bytes"),
+        (
+            lambda: ag.Weights.from_gguf(bytes(100), "Q4_K", (1, 256)),
+            ValueError,
+            "100 bytes.* 144 bytes",
+        ),
         (lambda: ag.Weights.from_gguf(bytes(144), "Q4_K", (256, 1)), ValueError, "multiple of 256"),
         (lambda: ag.Weights.from_gguf(bytes(84), "Q2_K", (1, 256)), ValueError, "'Q2_K'.*Q4_K"),
-        (lambda: ag.Weights.from_nbits(CODES, SCALES, shape=(6, 64), block_size=32, bits=3), ValueError, "bits is 3"),
+        (
+            lambda: ag.Weights.from_nbits(CODES, SCALES, shape=(6, 64), block_size=32, bits=3),
+            ValueError,
+            "bits is 3",
+        ),
         (lambda: ag.Weights.from_float(BYTES), TypeError, "int8"),
         (lambda: ag.matmul(BYTES, BYTES.astype(np.float32)), ValueError, "b has type f32"),
         (lambda: ag.matmul(BYTES, BYTES, a_quant=(1, 0.5)), ValueError, "zero point 0.5"),

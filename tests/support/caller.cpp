@@ -53,14 +53,20 @@ Caller::Caller(Features features) {
   static constexpr float kPriority = 1;
   adapter_.get_instance_proc_addr = instance_function;
   adapter_.api_version = features == Features::None ? VK_API_VERSION_1_1 : VK_API_VERSION_1_3;
-  const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = adapter_.api_version};
-  const VkInstanceCreateInfo instance{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
+  const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                      .apiVersion = adapter_.api_version};
+  const VkInstanceCreateInfo instance{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                      .pApplicationInfo = &application};
   require(vkCreateInstance(&instance, nullptr, &adapter_.instance));
   uint32_t count = 1;
   require(vkEnumeratePhysicalDevices(adapter_.instance, &count, &adapter_.physical_device));
 
-  queue_info_ = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &kPriority};
-  info_ = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue_info_};
+  queue_info_ = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                 .queueCount = 1,
+                 .pQueuePriorities = &kPriority};
+  info_ = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+           .queueCreateInfoCount = 1,
+           .pQueueCreateInfos = &queue_info_};
   if (features == Features::Wanted) {
     ag::check(ag_vk_query_features(&adapter_, &features_));
     info_.pNext = &features_.core;
@@ -99,15 +105,18 @@ Caller::Memory Caller::allocate(const ag::Device& device, const std::vector<floa
   auto& [buffer, memory] = allocations_.emplace_back();
   const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                 .size = values.size() * sizeof(float),
-                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                          VK_BUFFER_USAGE_TRANSFER_DST_BIT};
   require(vkCreateBuffer(device_, &info, nullptr, &buffer));
   VkMemoryRequirements needs{};
   vkGetBufferMemoryRequirements(device_, buffer, &needs);
   VkPhysicalDeviceMemoryProperties kinds{};
   vkGetPhysicalDeviceMemoryProperties(adapter_.physical_device, &kinds);
-  VkMemoryAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size};
-  while ((kinds.memoryTypes[allocation.memoryTypeIndex].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0) {
+  VkMemoryAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                  .allocationSize = needs.size};
+  while ((kinds.memoryTypes[allocation.memoryTypeIndex].propertyFlags &
+          VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0) {
     ++allocation.memoryTypeIndex;
   }
   require(vkAllocateMemory(device_, &allocation, nullptr, &memory));
@@ -122,9 +131,10 @@ Caller::Memory Caller::allocate(const ag::Device& device, const std::vector<floa
 }
 
 void Caller::submit(const std::function<void(VkCommandBuffer)>& record) const {
-  const VkCommandBufferAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                               .commandPool = pool_,
-                                               .commandBufferCount = 1};
+  const VkCommandBufferAllocateInfo allocation{
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+      .commandPool = pool_,
+      .commandBufferCount = 1};
   VkCommandBuffer commands = VK_NULL_HANDLE;
   require(vkAllocateCommandBuffers(device_, &allocation, &commands));
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
@@ -132,15 +142,19 @@ void Caller::submit(const std::function<void(VkCommandBuffer)>& record) const {
   record(commands);
   record_barrier(commands);
   require(vkEndCommandBuffer(commands));
-  const VkSubmitInfo submission{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+  const VkSubmitInfo submission{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                                .commandBufferCount = 1,
+                                .pCommandBuffers = &commands};
   require(vkQueueSubmit(queue_, 1, &submission, VK_NULL_HANDLE));
   require(vkQueueWaitIdle(queue_));
 }
 
 void record_barrier(VkCommandBuffer commands) {
-  const VkMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-                                .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+  const VkMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+      .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+      .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+                       &barrier, 0, nullptr, 0, nullptr);
 }

@@ -7,8 +7,10 @@ namespace anygemm {
 /// An H100's limits, with the lane maps of its mma.sync instructions.
 inline DeviceCaps hopper() {
   constexpr int kOwn = LaneAxis::kFromElement;
-  const LaneMap pairs{{{2, 3, 4, kOwn}, {0, 0, 8, 8, 0, 0, 8, 8}}, {{kOwn, 0, 1, kOwn}, {0, 1, 0, 1, 8, 9, 8, 9}}};
-  const LaneMap b_pairs{{{kOwn, 0, 1, kOwn}, {0, 1, 8, 9, 0, 1, 8, 9}}, {{2, 3, 4, kOwn}, {0, 0, 0, 0, 8, 8, 8, 8}}};
+  const LaneMap pairs{{{2, 3, 4, kOwn}, {0, 0, 8, 8, 0, 0, 8, 8}},
+                      {{kOwn, 0, 1, kOwn}, {0, 1, 0, 1, 8, 9, 8, 9}}};
+  const LaneMap b_pairs{{{kOwn, 0, 1, kOwn}, {0, 1, 8, 9, 0, 1, 8, 9}},
+                        {{2, 3, 4, kOwn}, {0, 0, 0, 0, 8, 8, 8, 8}}};
   LaneMap a_quads{{pairs.row.lane_bit}, {{kOwn, kOwn, 0, 1, kOwn}}};
   LaneMap b_quads{a_quads.column, a_quads.row};
   for (u32 i = 0; i < 16; ++i) {

@@ -26,7 +26,8 @@ void expect_output(const check::Trial& trial, const check::Formula& expected) {
   const check::HostMatrix& output = trial.output();
   for (uint64_t position = 0; position < output.size(); ++position) {
     const check::Index at = output.index_at(position);
-    ASSERT_EQ(output.get(at), expected(at)) << "at [" << at.batch << "][" << at.row << ", " << at.column << "]";
+    ASSERT_EQ(output.get(at), expected(at))
+        << "at [" << at.batch << "][" << at.row << ", " << at.column << "]";
   }
 }
 

@@ -47,7 +47,7 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
                                        .set = {context_->take_descriptor_set(), {context_.get()}},
                                        .groups_x = dispatch.groups_x,
                                        .groups_y = dispatch.groups_y,
-.waits = dispatch.waits});
+                                       .waits = dispatch.waits});
     write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
 
     const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);

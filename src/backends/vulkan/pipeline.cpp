@@ -42,7 +42,9 @@ Owned<VkPipeline> create(const Context& context, const shader::Kernel& kernel, u
 }  // namespace
 
 Pipeline::Pipeline(ContextPtr context, const shader::Kernel& kernel, u32 subgroup_size)
-    : context_(std::move(context)), handle_(create(*context_, kernel, subgroup_size)), addressed_bindings_(kernel.addressed_bindings()) {
+    : context_(std::move(context)),
+      handle_(create(*context_, kernel, subgroup_size)),
+      addressed_bindings_(kernel.addressed_bindings()) {
   ensure(addressed_bindings_.size() * sizeof(u64) + kernel.parameters.size() * sizeof(u32) <=
              Context::kPushConstantBytes,
          "a kernel's parameters fit in push constants");

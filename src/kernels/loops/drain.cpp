@@ -42,7 +42,8 @@ u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
 
 }  // namespace
 
-void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations, const std::function<Value(const Value&)>& tile_row) {
+void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations,
+           const std::function<Value(const Value&)>& tile_row) {
   barrier();
   const u32 parts = fold_parts(shared, strip, invocations);
   const u32 width = epilogue.width();

@@ -23,7 +23,8 @@ const char* objection(const GemmKernel& kernel) {
     return "the tile is not made of whole matrices";
   }
   if (!a.staged && !(a.depth == b.depth)) return "A and B spread k over lanes differently";
-  const PatchShape piece = b.staged ? PatchShape{b.group_outer, tactic.tile.k} : PatchShape{b.outer.run(), b.depth.run()};
+  const PatchShape piece = b.staged ? PatchShape{b.group_outer, tactic.tile.k}
+                                    : PatchShape{b.outer.run(), b.depth.run()};
   if (!can_read(kernel.b, piece)) return "lanes would not read whole cells";
   if (kernel.scale_group() % b.depth.span() != 0) return "a matrix would mix groups of weights";
   return nullptr;

@@ -87,7 +87,8 @@ void MatrixSums::prepare(const Value& k) {
   const Value first = let("first_quad", tile_.column + column_ / 4 * 4);
   Values fetched;
   for (u32 depth = 0; depth < kernel_.tactic.tile.k; depth += kernel_.unit.shape.k) {
-    for (const u32 quad : quads_) fetched.push_back(group_scales_->fetch({first + 4 * quad, k_ + depth, k}));
+    for (const u32 quad : quads_)
+      fetched.push_back(group_scales_->fetch({first + 4 * quad, k_ + depth, k}));
   }
   carry(scales_ahead_, "scales", fetched);
 }
@@ -105,8 +106,10 @@ void MatrixSums::add(u32 slice, u32 row, const Value& a, const Values& b) const 
     const bool whole_quads = lane_run(kernel_) >= 4;
     for (u32 element = 0; element < elements; ++element) {
       const u32 n = column_of(column, element);
-      const auto quad = scales_.begin() + 4 * (slice * std::ssize(quads_) + (std::ranges::find(quads_, n / 4) - quads_.begin()));
-      const Value scale = whole_quads ? quad[n % 4] : make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
+      const auto quad = scales_.begin() + 4 * (slice * std::ssize(quads_) +
+                                               (std::ranges::find(quads_, n / 4) - quads_.begin()));
+      const Value scale =
+          whole_quads ? quad[n % 4] : make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
       const Var& sum = sums_[matrix * elements + element];
       sum.set(fma(cast(kF32, product[element]), scale, sum));
     }
@@ -121,7 +124,8 @@ MatrixSums::Held MatrixSums::held(u32 row) const {
     const u32 matrix = row * columns_ + column;
     for (u32 i = 0; i < elements; ++i) {
       if (row * kernel_.unit.shape.m + element_rows[i] >= kernel_.live_rows()) continue;
-      const Value sum = group_scales_ ? Value(sums_[matrix * elements + i].expr()) : sums_[matrix][i];
+      const Value sum =
+          group_scales_ ? Value(sums_[matrix * elements + i].expr()) : sums_[matrix][i];
       held[{element_rows[i], column_of(column, i)}] = cast(wide_type(kernel_.sum_type()), sum);
     }
   }

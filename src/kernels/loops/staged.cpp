@@ -81,7 +81,8 @@ const char* objection(const GemmKernel& kernel) {
   if (tactic.staged != Staged::Both) return "it stages both operands or neither";
   if (tactic.workers.k != 1) return "its workers cannot split K";
   if (tactic.tile.m % 4 != 0 || tactic.tile.n % 4 != 0) return "tiles are made of 4x4 squares";
-  if (!can_read(kernel.b, {tactic.group_tile().n, tactic.tile.k})) return "the tile is not made of whole cells";
+  if (!can_read(kernel.b, {tactic.group_tile().n, tactic.tile.k}))
+    return "the tile is not made of whole cells";
   if (tactic.tile.k % 8 != 0) return "a step is a multiple of 8 deep";
   return nullptr;
 }
@@ -107,8 +108,8 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     const Value stage = let("stage", parity * stage_words(kernel));
     parity.set(parity ^ 1);
     const auto publish = [&] {
-    a.publish(parity * stage_words(kernel), k + size.k);
-    b.publish(parity * stage_words(kernel), k + size.k);
+      a.publish(parity * stage_words(kernel), k + size.k);
+      b.publish(parity * stage_words(kernel), k + size.k);
     };
     if (knob("EARLY", 0)) publish();
     for (u32 first = 0; first < words_deep(kernel); first += group_words) {
@@ -124,10 +125,10 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
           }
         });
       } else
-      for (u32 word = first; word < first + group_words; ++word) {
-        const Values from_a = a.read(stage, word);
-        sums.add(from_a, b.read(stage, word));
-      }
+        for (u32 word = first; word < first + group_words; ++word) {
+          const Values from_a = a.read(stage, word);
+          sums.add(from_a, b.read(stage, word));
+        }
       if (scales) sums.rescale(scales->decode(fetched));
     }
     if (!knob("EARLY", 0)) publish();

@@ -8,8 +8,7 @@ namespace anygemm {
 using namespace shader;
 
 Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_depth)
-    : step_(kernel.tactic.group_tile().k),
-      first_outer_(port == Port::A ? tile.row : tile.column) {
+    : step_(kernel.tactic.group_tile().k), first_outer_(port == Port::A ? tile.row : tile.column) {
   const Extent group = kernel.tactic.group_tile();
   const u32 outer = port == Port::A ? round_up(kernel.live_rows(), 4) : group.n;
   const Grain grain = grain_of(operand_spec(kernel, port));
@@ -33,8 +32,10 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
     const Value index = invocation_index() + first;
     // Where no carry is possible, all of an invocation's patches are at constant distances.
     const Corner shift = corner_of(first);
-    const bool constant = std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
-    const Corner corner = constant ? Corner{own.outer + shift.outer, own.k + shift.k} : corner_of(index);
+    const bool constant =
+        std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
+    const Corner corner =
+        constant ? Corner{own.outer + shift.outer, own.k + shift.k} : corner_of(index);
     shares_.push_back({corner, first + invocations <= count ? boolean(true) : index < count,
                        Registers("fetched", operand_->fetch(absolute(corner, tile.k_begin)))});
   }

@@ -65,7 +65,8 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
                      bitcast(kU32, sums.quad(top + row, column / 4 * 4)[column % 4]));
       }
     }
-    drain(shared, strip, epilogue, kernel.invocations(), [&](const Value& row) { return row / height * size.m + row % height + top; });
+    drain(shared, strip, epilogue, kernel.invocations(),
+          [&](const Value& row) { return row / height * size.m + row % height + top; });
   }
 }
 
@@ -104,11 +105,11 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     std::vector<Values> fetched_scales(size.k / kPatchDepth);
     for (u32 i = 0; i < size.k / kPatchDepth; ++i) {
       fetched.push_back(b->fetch(corner(column, i)));
-      for (u32 n = 0; scales && n < size.n; n += 4) fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
+      for (u32 n = 0; scales && n < size.n; n += 4)
+        fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
     }
     for (u32 i = 0; i < fetched.size(); ++i) {
-      const Patch from_a =
-          a->decode(a->fetch(corner(row, i)), corner(row, i)).with_lines_along_k();
+      const Patch from_a = a->decode(a->fetch(corner(row, i)), corner(row, i)).with_lines_along_k();
       const Patch from_b = b->decode(fetched[i], corner(column, i)).with_lines_along_k();
       for (u32 word = 0; word < kPatchDepth / per_word(type); ++word) {
         sums.add(from_a.across(word), from_b.across(word));

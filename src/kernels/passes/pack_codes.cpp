@@ -41,7 +41,8 @@ class Packer {
 
  private:
   void store(const Value& region, const Value& index, const Values& words) const {
-    const Value first = let("first", (origin_ + region) * 4 + index * static_cast<u32>(words.size()));
+    const Value first =
+        let("first", (origin_ + region) * 4 + index * static_cast<u32>(words.size()));
     for (u32 i = 0; i < words.size(); ++i) packed_.store(first + i, words[i]);
   }
 
@@ -104,22 +105,28 @@ class Packer {
     const Table& table = *format_.table(term);
     team_.share(layout_.groups(table), 1, [&](const Value& group) {
       Values values;
-      for (u32 row = 0; row < kCell.outer; ++row) values.push_back(stored_term(term, row, group * table.group));
-      store(layout_.table(term), layout_.in_table(table, first_row_, group), pack_all(table.type, values));
+      for (u32 row = 0; row < kCell.outer; ++row)
+        values.push_back(stored_term(term, row, group * table.group));
+      store(layout_.table(term), layout_.in_table(table, first_row_, group),
+            pack_all(table.type, values));
     });
   }
 
   /// A cell's unsigned codes, row by row. The padding gets the code for 0.
   Values read_codes(const Value& k) const {
     std::optional<Patch> bytes;
-    if (scheme_.code == nullptr) bytes = read_strided(source_.values, tile_, Port::B, kCell, {first_row_, k});
+    if (scheme_.code == nullptr)
+      bytes = read_strided(source_.values, tile_, Port::B, kCell, {first_row_, k});
     Values codes;
     for (u32 row = 0; row < kCell.outer; ++row) {
       const Value n = source_row(row);
       for (u32 i = 0; i < kCell.depth; ++i) {
-        const Value code = bytes ? ((bytes->lines[row][i / 4] >> (i % 4 * 8)) & 0xFF) ^ (source_.values.type == DType::I8 ? 0x80 : 0)
-                                 : scheme_.code(tensors_, n, let("k", min(k + i, tile_.sizes.k - 1)));
-        codes.push_back(let("code", select(row_inside(row) && k + i < tile_.sizes.k, code, format_.centre)));
+        const Value code = bytes
+                               ? ((bytes->lines[row][i / 4] >> (i % 4 * 8)) & 0xFF) ^
+                                     (source_.values.type == DType::I8 ? 0x80 : 0)
+                               : scheme_.code(tensors_, n, let("k", min(k + i, tile_.sizes.k - 1)));
+        codes.push_back(
+            let("code", select(row_inside(row) && k + i < tile_.sizes.k, code, format_.centre)));
       }
     }
     return codes;
@@ -142,7 +149,9 @@ class Packer {
       put(words, 32 * row + 4 * nibble_of(i % kCell.depth), codes[i] & 0xF);
       if (high_bits > 0) put(high, high_bit_of(row, i % kCell.depth, high_bits), codes[i] >> 4);
     }
-    const auto cell = [&](u32 count) { return layout_.to_row(first_row_, count) + layout_.to_depth(k, count); };
+    const auto cell = [&](u32 count) {
+      return layout_.to_row(first_row_, count) + layout_.to_depth(k, count);
+    };
     for (u32 plane = 0; plane < planes; ++plane) {
       const auto first = words.begin() + 4 * plane;
       store(0, cell(planes) + plane * kCellsInBlock, Values(first, first + 4));
@@ -164,7 +173,8 @@ class Packer {
         Value sum = 0;
         for (u32 i = 0; i < kCell.depth; ++i) sum = sum + codes[row * kCell.depth + i];
         sum = bitcast(kI32, (sum - kCell.depth * format_.centre) << (8 - format_.bits));
-        totals[row] = totals[row] + (grouped ? cast(kF32, sum) * stored_term(Term::Scale, row, k) : sum);
+        totals[row] =
+            totals[row] + (grouped ? cast(kF32, sum) * stored_term(Term::Scale, row, k) : sum);
       }
       sums.set(totals);
     });

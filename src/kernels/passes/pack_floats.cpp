@@ -10,12 +10,14 @@ Kernel generate(const PackFloatsKernel& kernel) {
   constexpr Extent kTile = PackFloatsKernel::kTile;
   constexpr u32 kCellsDeep = kBlock.depth / kCell.depth;
   return build(kTile.k / kBlock.depth * kCellsInBlock, [&] {
-    const Tile tile = claim_tile(live_sizes(), {.tile = kTile, .batched = true, .split = true, .one_tile_high = true});
+    const Tile tile = claim_tile(
+        live_sizes(), {.tile = kTile, .batched = true, .split = true, .one_tile_high = true});
     const Layout<Value> layout({kernel.source.type}, tile.sizes.n, tile.sizes.k);
     const Value block = invocation_index() / kCellsInBlock;
     const Value cell = invocation_index() % kCellsInBlock;
-    const Corner corner{let("n", tile.column + cell / kCellsDeep * kCell.outer),
-                        let("k", tile.k_begin + block * kBlock.depth + cell % kCellsDeep * kCell.depth)};
+    const Corner corner{
+        let("n", tile.column + cell / kCellsDeep * kCell.outer),
+        let("k", tile.k_begin + block * kBlock.depth + cell % kCellsDeep * kCell.depth)};
     return_if(layout.padded_k() <= corner.k);
 
     const Patch patch = read_strided(kernel.source, tile, Port::B, kCell, corner);
@@ -25,8 +27,9 @@ Kernel generate(const PackFloatsKernel& kernel) {
                                layout.to_depth(corner.k, planes));
     for (u32 row = 0; row < kCell.outer; ++row) {
       for (auto word = patch.lines[row].begin(); word != patch.lines[row].end(); word += 4) {
-        packed.store(at, select(corner.outer + row < tile.sizes.n,
-                                make(word_vector(4), Values(word, word + 4)), zero(word_vector(4))));
+        packed.store(at,
+                     select(corner.outer + row < tile.sizes.n,
+                            make(word_vector(4), Values(word, word + 4)), zero(word_vector(4))));
         at = at + kCellsInBlock;
       }
     }

@@ -28,7 +28,8 @@ Kernel generate(const ScalesKernel& kernel) {
     });
     const Value scale = bitcast(kF32, team.reduce({largest}, max)[0]);
     when(team.leads() && n < tile.sizes.n, [&] {
-      ResultMatrix({kernel.scales}, Port::Out, tile.origin(Port::Out), false).store(tile.row, n, {scale});
+      ResultMatrix({kernel.scales}, Port::Out, tile.origin(Port::Out), false)
+          .store(tile.row, n, {scale});
     });
   });
 }
@@ -65,7 +66,8 @@ Kernel generate(const CodesKernel& kernel) {
       const Value low = code(k) + 8;
       bytes.push_back(low | select(k + 1 < tile.sizes.k, (code(k + 1) + 8) << 4, 0));
     }
-    ResultMatrix(kernel.codes, Port::Out, tile.origin(Port::Out), false).store(tile.row, first, bytes);
+    ResultMatrix(kernel.codes, Port::Out, tile.origin(Port::Out), false)
+        .store(tile.row, first, bytes);
   });
 }
 

@@ -22,10 +22,12 @@ class RowCopier {
         team_(kernel.team, kernel.invocations),
         row_(let("row", tile.row + team_.index())),
         out_(Array::output("rows", static_cast<u32>(Port::Out), word_vector(4))),
-        start_(let("start", (tile.origin(Port::Out) + row_ * param(Port::Out, Place::RowStride)) / per_vector())) {}
+        start_(let("start", (tile.origin(Port::Out) + row_ * param(Port::Out, Place::RowStride)) /
+                                per_vector())) {}
 
   void copy() const {
-    team_.share(end(), kRun.depth, [&](const Value& k) { store(k, read(k).converted(kernel_.type).lines[0]); });
+    team_.share(end(), kRun.depth,
+                [&](const Value& k) { store(k, read(k).converted(kernel_.type).lines[0]); });
   }
 
   void quantize() const {
@@ -56,9 +58,8 @@ class RowCopier {
     // A NaN has no code, so it reaches the row's outputs through the scale.
     const Values total = team_.reduce(totals.get(), operator+);
     const Value scale = select(equal(total[1], 0), bitcast(kU32, affine.scale), 0x7FC00000);
-    when(team_.leads() && row_ < tile_.sizes.m, [&] {
-      store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, total[0]), 0});
-    });
+    when(team_.leads() && row_ < tile_.sizes.m,
+         [&] { store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, total[0]), 0}); });
   }
 
  private:
@@ -70,10 +71,16 @@ class RowCopier {
 
   u32 per_vector() const { return 4 * per_word(kernel_.type); }
   /// Teams past the last row have nothing to do, but must still reach the barriers.
-  Value end() const { return select(row_ < tile_.sizes.m, round_up(tile_.sizes.k, kBlock.depth), 0); }
+  Value end() const {
+    return select(row_ < tile_.sizes.m, round_up(tile_.sizes.k, kBlock.depth), 0);
+  }
 
-  Patch read(const Value& k) const { return read_strided(kernel_.source, tile_, Port::A, kRun, {row_, k}); }
-  Values elements(const Value& k) const { return unpack_all(kernel_.source.type, read(k).lines[0], kRun.depth); }
+  Patch read(const Value& k) const {
+    return read_strided(kernel_.source, tile_, Port::A, kRun, {row_, k});
+  }
+  Values elements(const Value& k) const {
+    return unpack_all(kernel_.source.type, read(k).lines[0], kRun.depth);
+  }
 
   void store(const Value& k, const Values& words) const {
     for (u32 i = 0; i < words.size() / 4; ++i) {
@@ -84,7 +91,8 @@ class RowCopier {
 
   static Values in_nibble_order(const Values& codes) {
     Values ordered(codes.size());
-    for (u32 k = 0; k < codes.size(); ++k) ordered[k / 8 * 8 + byte_of_nibble_code(k % 8)] = codes[k];
+    for (u32 k = 0; k < codes.size(); ++k)
+      ordered[k / 8 * 8 + byte_of_nibble_code(k % 8)] = codes[k];
     return ordered;
   }
 
@@ -93,7 +101,8 @@ class RowCopier {
     const Registers reach("reach", {0.0F, 0.0F});
     team_.share(end(), kRun.depth, [&](const Value& k) {
       Values farthest = reach.get();
-      for (const Value& x : elements(k)) farthest = {max(farthest[0], 0.0F - x), max(farthest[1], x)};
+      for (const Value& x : elements(k))
+        farthest = {max(farthest[0], 0.0F - x), max(farthest[1], x)};
       reach.set(farthest);
     });
     const Values farthest = team_.reduce(reach.get(), max);
@@ -109,11 +118,13 @@ class RowCopier {
 
   Affine row_affine() const {
     // One scale for all rows has gone into alpha.
-    if (kernel_.quantize <= Quantize::Fixed) return {1.0F, param(Param::InverseScale), param(Param::AZero)};
+    if (kernel_.quantize <= Quantize::Fixed)
+      return {1.0F, param(Param::InverseScale), param(Param::AZero)};
     const auto [scale, zero_point] =
         kernel_.quantize == Quantize::PerRow
             ? fitted()
-            : std::pair{given(Port::B, kernel_.scales), to_byte(DType::I8, cast(kF32, given(Port::C, kernel_.zeros)), 0)};
+            : std::pair{given(Port::B, kernel_.scales),
+                        to_byte(DType::I8, cast(kF32, given(Port::C, kernel_.zeros)), 0)};
     const Value named = let("row_scale", scale);
     return {named, exact_quotient(1.0F, named), let("row_zero", zero_point)};
   }

@@ -24,14 +24,16 @@ Values Team::reduce(const Values& values, Combine combine) const {
     return results;
   };
   const auto publish = [&](const Values& results) {
-    for (u32 i = 0; i < results.size(); ++i) shared.store(invocation_index() + i * invocations_, results[i]);
+    for (u32 i = 0; i < results.size(); ++i)
+      shared.store(invocation_index() + i * invocations_, results[i]);
   };
 
   publish(values);
   barrier();
   u32 left = size_;
   for (; left > kRadix; left /= kRadix) {
-    when(member() < left / kRadix, [&] { publish(fold(invocation_index(), kRadix, left / kRadix)); });
+    when(member() < left / kRadix,
+         [&] { publish(fold(invocation_index(), kRadix, left / kRadix)); });
     barrier();
   }
   return fold(index() * size_, left, 1);

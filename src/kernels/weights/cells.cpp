@@ -20,8 +20,10 @@ Cells::Cells(const WeightFormat& format, const Window& window)
       overhangs_k_(!window.whole_steps && may_overhang(layout_.padded_k(), window.group.depth)) {}
 
 Corner Cells::clamped(const Corner& corner, u32 rows) const {
-  const Value n = overhangs_n_ ? let("n", min(corner.outer, layout_.padded_n() - rows)) : corner.outer;
-  if (overhangs_k_) return {n, let("k", min(corner.step + corner.k, layout_.padded_k() - kCell.depth))};
+  const Value n =
+      overhangs_n_ ? let("n", min(corner.outer, layout_.padded_n() - rows)) : corner.outer;
+  if (overhangs_k_)
+    return {n, let("k", min(corner.step + corner.k, layout_.padded_k() - kCell.depth))};
   return {n, corner.k, let("step", min(corner.step, layout_.padded_k() - window_.group.depth))};
 }
 
@@ -31,7 +33,8 @@ Value Cells::cell(const Corner& inside, u32 planes) const {
 }
 
 Value Cells::load(u32 words, const Value& region, const Value& index) const {
-  return Array::input("weights", static_cast<u32>(window_.port), word_vector(words), window_.by_address)
+  return Array::input("weights", static_cast<u32>(window_.port), word_vector(words),
+                      window_.by_address)
       .load((window_.origin + region) * (4 / words) + index);
 }
 
@@ -41,7 +44,8 @@ Values Cells::planes(const Corner& corner, u32 rows) const {
   const Value skipped = rows < kCell.outer ? inside.outer % kCell.outer * (row_words / 4) : 0;
   const Value first = let("cell", cell(inside, row_words) + skipped * kCellsInBlock);
   Values planes;
-  for (u32 i = 0; i < rows * row_words / 4; ++i) planes.push_back(load(4, 0, first + i * kCellsInBlock));
+  for (u32 i = 0; i < rows * row_words / 4; ++i)
+    planes.push_back(load(4, 0, first + i * kCellsInBlock));
   return planes;
 }
 
@@ -54,9 +58,11 @@ Value Cells::terms(Term term, const Corner& corner, u32 within) const {
   const Corner inside = clamped(corner, kCell.outer);
   const u32 depth = window_.group.depth;
   Value group = (inside.step + inside.k + within) / table.group;
-  if (depth % table.group == 0) group = (inside.k + within) / table.group + inside.step / table.group;
+  if (depth % table.group == 0)
+    group = (inside.k + within) / table.group + inside.step / table.group;
   if (table.group % depth == 0 && !overhangs_k_) group = inside.step / table.group;
-  return load(size_of(table.type), layout_.table(term), layout_.in_table(table, inside.outer, group));
+  return load(size_of(table.type), layout_.table(term),
+              layout_.in_table(table, inside.outer, group));
 }
 
 Value Cells::channels(const Value& n) const {

@@ -32,7 +32,8 @@ Value byte_pair(Type pair, const Value& word, u32 first, u32 flip) {
 /// Twice the E2M1 floats in the low nibble of each half. Taken as normal numbers they read 1, 1.5,
 /// 2, 3, 4 and so on, and a line through the first three brings those down to 0, 1, 2.
 Value fp4_pair(Type pair, const Value& word) {
-  const Value normal = let("normal", halves(pair, (word & 7 * kBothHalves) * 512 + 0x3C00 * kBothHalves));
+  const Value normal =
+      let("normal", halves(pair, (word & 7 * kBothHalves) * 512 + 0x3C00 * kBothHalves));
   const Value sign = halves(pair, ((word << 12) & 0x8000 * kBothHalves) | 0x3C00 * kBothHalves);
   return min(normal, fma(normal, cast(pair, 2.0F), cast(pair, -2.0F))) * sign;
 }
@@ -75,8 +76,10 @@ std::vector<Values> Decoder::decode(const Values& fetched) const {
   std::vector<Values> rows(kCell.outer);
   if (type_ == DType::I8) {
     for (u32 i = 0; i < 2 * kCell.outer; ++i) {
-      rows[i / 2].push_back(format_.bits == 8 ? words[i]
-                                              : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^ 0x80808080));
+      rows[i / 2].push_back(
+          format_.bits == 8
+              ? words[i]
+              : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^ 0x80808080));
     }
     return rows;
   }
@@ -88,7 +91,8 @@ std::vector<Values> Decoder::decode(const Values& fetched) const {
   for (u32 row = 0; row < kCell.outer; ++row) {
     for (u32 k = 0; k < kCell.depth; k += 2) {
       const auto [pair, excess] = codes(words, high, row, k);
-      const Value w = let("w", weights(pair, excess, runs[k / run_][row], runs[(k + 1) / run_][row]));
+      const Value w =
+          let("w", weights(pair, excess, runs[k / run_][row], runs[(k + 1) / run_][row]));
       if (type_ == DType::F32) {
         rows[row].insert(rows[row].end(), {bitcast(kU32, w[0]), bitcast(kU32, w[1])});
       } else {
@@ -119,7 +123,8 @@ std::vector<Decoder::Affine> Decoder::affines(Values::const_iterator& next,
                                               const std::optional<Value>& channels) const {
   std::map<Term, Values> terms;
   for (const Term term : kTerms) {
-    if (const std::optional<Table>& table = format_.table(term)) terms[term] = widen(table->type, *next++);
+    if (const std::optional<Table>& table = format_.table(term))
+      terms[term] = widen(table->type, *next++);
   }
   std::vector<Affine> rows;
   for (u32 i = 0; i < 2; ++i) {
@@ -136,7 +141,8 @@ std::vector<Decoder::Affine> Decoder::affines(Values::const_iterator& next,
     Value zero = cast(terms_, static_cast<float>(format_.centre));
     const std::optional<Value> scale = product(Term::Scale, Term::SuperScale);
     std::optional<Value> offset;
-    if (terms.contains(Term::Min)) offset = shader::zero(terms_) - *product(Term::Min, Term::SuperMin);
+    if (terms.contains(Term::Min))
+      offset = shader::zero(terms_) - *product(Term::Min, Term::SuperMin);
     if (terms.contains(Term::Zero)) {
       // A whole zero point is subtracted exactly. The rest of any other joins the offset.
       const Value given = let("zero", terms[Term::Zero][i]);
@@ -156,13 +162,15 @@ std::vector<Decoder::Affine> Decoder::affines(Values::const_iterator& next,
   return rows;
 }
 
-std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, u32 row, u32 k) const {
+std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, u32 row,
+                                       u32 k) const {
   if (format_.bits == 8) return {byte_pair(pair_, words[2 * row + k / 4], k % 4, 0x80), 1024};
   const u32 position = nibble_of(k) * 4;
   if (format_.fp4) return {fp4_pair(pair_, let("codes", words[row] >> position)), 0};
 
   const u32 shift = position % 8;
-  Value bits = ((words[row] >> (position - shift)) & (0xF * kBothHalves << shift)) | (shift == 0 ? k1024 : k64);
+  Value bits = ((words[row] >> (position - shift)) & (0xF * kBothHalves << shift)) |
+               (shift == 0 ? k1024 : k64);
   if (const u32 count = cells_.layout().high_bits(); count > 0) {
     const u32 from = high_bit_of(row, k, count);
     const u32 to = shift + 4;
@@ -173,7 +181,8 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
   return {halves(pair_, bits), shift == 0 ? 1024 : 64};
 }
 
-Value Decoder::weights(const Value& codes, float excess, const Affine& even, const Affine& odd) const {
+Value Decoder::weights(const Value& codes, float excess, const Affine& even,
+                       const Affine& odd) const {
   const Value zero = make(pair_, {even.zero, odd.zero}) + cast(pair_, excess);
   if (!even.scale) return codes - zero;
   const Value scale = make(pair_, {*even.scale, *odd.scale});

@@ -37,7 +37,9 @@ template <class Size>
 class Layout {
  public:
   Layout(const WeightFormat& format, const Size& n, const Size& k)
-      : format_(format), n_blocks_(ceil_div(n, kBlock.outer)), k_blocks_(ceil_div(k, kBlock.depth)) {}
+      : format_(format),
+        n_blocks_(ceil_div(n, kBlock.outer)),
+        k_blocks_(ceil_div(k, kBlock.depth)) {}
 
   Size padded_n() const { return n_blocks_ * kBlock.outer; }
   Size padded_k() const { return k_blocks_ * kBlock.depth; }
@@ -75,7 +77,8 @@ class Layout {
     Size end = high_words() + n_blocks_ * k_blocks_ * (kCellsInBlock * high_bits() / 4);
     for (size_t i = 0; i < count; ++i) {
       if (const std::optional<Table>& table = format_.quantization->tables.at(i)) {
-        end = end + n_blocks_ * groups(*table) * (kBlock.outer * size_of(table->type) / kVectorBytes);
+        end =
+            end + n_blocks_ * groups(*table) * (kBlock.outer * size_of(table->type) / kVectorBytes);
       }
     }
     return end;

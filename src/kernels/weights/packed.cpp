@@ -34,7 +34,8 @@ class Packed final : public Operand {
   Patch decode(const Values& fetched, const Corner& corner) const override {
     const PatchShape shape = window_.patch;
     const auto loads = std::ssize(fetched) / (shape.depth / kCell.depth * shape.outer / rows());
-    Patch patch{decoder_ ? window_.type : format_.type, true, shape.depth, std::vector<Values>(shape.outer)};
+    Patch patch{decoder_ ? window_.type : format_.type, true, shape.depth,
+                std::vector<Values>(shape.outer)};
     auto next = fetched.begin();
     for (u32 k = 0; k < shape.depth; k += kCell.depth) {
       for (u32 n = 0; n < shape.outer; next += loads) {

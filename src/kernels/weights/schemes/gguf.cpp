@@ -65,29 +65,37 @@ constexpr Scheme with_minima(const char* name) {
 
 }  // namespace
 
-const Scheme kQ4_0{
-    .name = "Q4_0",
-    .shapes = blocks<32, 18>,
-    .format = [](const SourceSpec&) { return Quantization{.bits = 4, .centre = 8}.with(Term::Scale, DType::F16, 32); },
-    .code = split_nibble<18>,
-    .term = leading_scale<18>};
+const Scheme kQ4_0{.name = "Q4_0",
+                   .shapes = blocks<32, 18>,
+                   .format =
+                       [](const SourceSpec&) {
+                         return Quantization{.bits = 4, .centre = 8}.with(Term::Scale, DType::F16,
+                                                                          32);
+                       },
+                   .code = split_nibble<18>,
+                   .term = leading_scale<18>};
 
 const Scheme kQ8_0{
     .name = "Q8_0",
     .shapes = blocks<32, 34>,
     .format = [](const SourceSpec&) { return Quantization{}.with(Term::Scale, DType::F16, 32); },
-    .code = [](const Tensors& tensors, Index n, Index k) { return tensors.byte(n, k / 32 * 34 + 2 + k % 32) ^ 0x80; },
+    .code = [](const Tensors& tensors, Index n,
+               Index k) { return tensors.byte(n, k / 32 * 34 + 2 + k % 32) ^ 0x80; },
     .term = leading_scale<34>};
 
 // Codes are doubled, so the scale is 2^(e - 128). bf16 holds any power of two that f32 does.
-const Scheme kMxfp4{
-    .name = "MXFP4",
-    .shapes = blocks<32, 17>,
-    .format = [](const SourceSpec&) { return Quantization{.bits = 4, .centre = 0, .fp4 = true}.with(Term::Scale, DType::BF16, 32); },
-    .code = split_nibble<17>,
-    .term = [](const Tensors& tensors, Term, Index n, Index block) {
-      return bitcast(kF32, (max(tensors.byte(n, block * 17), 1) - 1) << 23);
-    }};
+const Scheme kMxfp4{.name = "MXFP4",
+                    .shapes = blocks<32, 17>,
+                    .format =
+                        [](const SourceSpec&) {
+                          return Quantization{.bits = 4, .centre = 0, .fp4 = true}.with(
+                              Term::Scale, DType::BF16, 32);
+                        },
+                    .code = split_nibble<17>,
+                    .term =
+                        [](const Tensors& tensors, Term, Index n, Index block) {
+                          return bitcast(kF32, (max(tensors.byte(n, block * 17), 1) - 1) << 23);
+                        }};
 
 const Scheme kQ4_K = with_minima<4>("Q4_K");
 const Scheme kQ5_K = with_minima<5>("Q5_K");
@@ -112,7 +120,8 @@ const Scheme kQ6_K{
     .term =
         [](const Tensors& tensors, Term term, Index n, Index group) {
           if (term == Term::SuperScale) return tensors.half(n, group * 210 + 208);
-          return cast(kF32, unpack(DType::I8, tensors.byte(n, group / 16 * 210 + 192 + group % 16), 0));
+          return cast(kF32,
+                      unpack(DType::I8, tensors.byte(n, group / 16 * 210 + 192 + group % 16), 0));
         }};
 
 }  // namespace anygemm

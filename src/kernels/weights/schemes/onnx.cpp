@@ -23,11 +23,13 @@ constexpr Scheme n_bits(const char* name) {
           .shapes =
               [](const SourceSpec& spec, u64 n, u64 k) {
                 require(spec.group >= 16 && std::has_single_bit(spec.group),
-                        "MatMulNBits needs a block size that is a power of two from 16 up, not ", spec.group);
+                        "MatMulNBits needs a block size that is a power of two from 16 up, not ",
+                        spec.group);
                 const u64 blocks = ceil_div(k, spec.group);
                 Shapes shapes{Shape{n, blocks * spec.group * kBits / 8}, Shape{n, blocks}};
                 if (spec.zeros) {
-                  shapes[2] = Shape{n, is_float(*spec.zeros) ? blocks : ceil_div(blocks * kBits, 8)};
+                  shapes[2] =
+                      Shape{n, is_float(*spec.zeros) ? blocks : ceil_div(blocks * kBits, 8)};
                 }
                 return shapes;
               },
@@ -37,7 +39,8 @@ constexpr Scheme n_bits(const char* name) {
                 if (spec.zeros) format.with(Term::Zero, *spec.zeros, spec.group);
                 return format.with(Term::Scale, *spec.scales, spec.group);
               },
-          .code = [](const Tensors& tensors, Index n, Index k) { return field<kBits>(tensors, Tensor::Values, n, k); },
+          .code = [](const Tensors& tensors, Index n,
+                     Index k) { return field<kBits>(tensors, Tensor::Values, n, k); },
           .term =
               [](const Tensors& tensors, Term term, Index n, Index group) {
                 if (term == Term::Scale) return tensors.number(Tensor::Scales, n, group);

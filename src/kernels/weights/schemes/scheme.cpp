@@ -28,7 +28,8 @@ Value Tensors::byte(const Value& row, const Value& column, Tensor tensor) const 
   return bits(tensor, DType::U8, row, column);
 }
 
-Value Tensors::nibble(const Value& row, const Value& column, const Value& half, Tensor tensor) const {
+Value Tensors::nibble(const Value& row, const Value& column, const Value& half,
+                      Tensor tensor) const {
   return (byte(row, column, tensor) >> (half * 4)) & 0xF;
 }
 
