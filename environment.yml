@@ -30,7 +30,8 @@ dependencies:
   - safetensors
   - huggingface_hub
   # Lint
-  - clang-tools
+  - clang-tools 22.*
+  - clang 22.* # For the headers that clang-tidy needs.
   - ruff
   - mypy
   - shellcheck

@@ -12,4 +12,6 @@ int verify(const ag::Device& device, uint64_t cases, uint64_t seed);
 int bench(const ag::Device& device, const std::vector<Row>& rows, const std::string& tactic,
           const std::filesystem::path& json_path);
 
+int tune(const ag::Device& device, const std::vector<Row>& rows, size_t candidates);
+
 }  // namespace cli

@@ -11,6 +11,7 @@ constexpr const char* kExamples = R"(Examples:
   anygemm verify
   anygemm bench 512 4096 4096 --scheme f16
   anygemm bench --suite bench/suite.tsv --json times.json
+  anygemm tune 512 4096 4096 --scheme q4
   anygemm explain 1 4096 4096 --route skinny --source)";
 
 struct Settings {
@@ -21,6 +22,7 @@ struct Settings {
   bool with_source = false;
   uint64_t cases = 0;
   uint64_t seed = 1;
+  size_t candidates = 40;
   std::filesystem::path suite;
   std::filesystem::path json;
 };
@@ -37,8 +39,35 @@ CLI::Option* add_problem(CLI::App& command, Settings& settings) {
       ->check(CLI::IsMember(cli::scheme_names()))
       ->capture_default_str();
   command.add_option("--route", settings.route, "Force matrix, tiled or skinny");
-  command.add_option("--tactic", settings.tactic, "Force a tactic, as explain names them");
   return m;
+}
+
+void add_rows(CLI::App& command, Settings& settings) {
+  CLI::Option* sizes = add_problem(command, settings);
+  command.add_option("--suite", settings.suite, "A tab-separated file: group, scheme, M, N, K")
+      ->check(CLI::ExistingFile)
+      ->excludes(sizes, "--scheme");
+}
+
+void add_tactic(CLI::App& command, Settings& settings) {
+  command.add_option("--tactic", settings.tactic, "Force a tactic, as explain names them");
+}
+
+std::vector<cli::Row> rows_of(const Settings& settings) {
+  if (!settings.suite.empty()) return cli::read_suite(settings.suite);
+  if (settings.row.m == 0) throw std::runtime_error("give M N K, or --suite");
+  return {settings.row};
+}
+
+/// Trouble with the cache is worth a notice, and no more.
+int on_device(const ag_device_options& options,
+              const std::function<int(const ag::Device&)>& command) {
+  const ag::Device device(options);
+  if (!device.notice().empty()) fmt::println(stderr, "anygemm: {}", device.notice());
+  const int status = command(device);
+  if (ag_device_save_cache(device.get()) != AG_OK)
+    fmt::println(stderr, "anygemm: {}", ag_last_error());
+  return status;
 }
 
 int run(int argc, char** argv) {
@@ -54,6 +83,7 @@ int run(int argc, char** argv) {
 
   CLI::App* explain = app.add_subcommand("explain", "Show the plan for x W^T, and why others lost");
   add_problem(*explain, settings)->required();
+  add_tactic(*explain, settings);
   explain->add_flag("--source", settings.with_source, "Print the generated kernels too");
 
   CLI::App* verify = app.add_subcommand("verify", "Check every usable route on random problems");
@@ -64,11 +94,15 @@ int run(int argc, char** argv) {
   verify->add_option("--seed", settings.seed, "The first problem's seed")->capture_default_str();
 
   CLI::App* bench = app.add_subcommand("bench", "Check and time x W^T by GPU timestamps");
-  CLI::Option* sizes = add_problem(*bench, settings);
-  bench->add_option("--suite", settings.suite, "A tab-separated file: group, scheme, M, N, K")
-      ->check(CLI::ExistingFile)
-      ->excludes(sizes, "--scheme");
+  add_rows(*bench, settings);
+  add_tactic(*bench, settings);
   bench->add_option("--json", settings.json, "Write the results to this file");
+
+  CLI::App* tune = app.add_subcommand("tune", "Search, check and store the fastest plans");
+  add_rows(*tune, settings);
+  tune->add_option("--candidates", settings.candidates, "How many to try, best predicted first")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   ag_device_options options = ag::options_from_environment();
@@ -76,15 +110,21 @@ int run(int argc, char** argv) {
   if (!settings.route.empty())
     ag::check(ag_route_from_name(settings.route.c_str(), &options.route));
 
+  // Its random kernels would only bloat the cache.
+  if (*verify) options.cache_directory = nullptr;
+
   if (*info) return cli::info(options);
-  if (*verify) return cli::verify(ag::Device(options), settings.cases, settings.seed);
-  if (*explain) {
-    return cli::explain(ag::Device(options), settings.row, settings.tactic, settings.with_source);
+  if (*tune && options.cache_directory == nullptr) {
+    throw std::runtime_error(
+        "there is nowhere to store the winners: set ANYGEMM_CACHE to a directory");
   }
-  if (settings.suite.empty() && sizes->empty()) throw std::runtime_error("give M N K, or --suite");
-  const auto rows =
-      settings.suite.empty() ? std::vector{settings.row} : cli::read_suite(settings.suite);
-  return cli::bench(ag::Device(options), rows, settings.tactic, settings.json);
+  const std::vector<cli::Row> rows = *verify ? std::vector<cli::Row>{} : rows_of(settings);
+  return on_device(options, [&](const ag::Device& device) {
+    if (*verify) return cli::verify(device, settings.cases, settings.seed);
+    if (*explain) return cli::explain(device, rows[0], settings.tactic, settings.with_source);
+    if (*tune) return cli::tune(device, rows, settings.candidates);
+    return cli::bench(device, rows, settings.tactic, settings.json);
+  });
 }
 
 }  // namespace

@@ -55,6 +55,8 @@ void define_memory(nb::module_& module) {
   nb::class_<ag::Device>(module, "Device")
       .def(nb::new_([] { return ag::Device(ag::options_from_environment()); }))
       .def_prop_ro("name", [](const ag::Device& self) { return std::string(self.info().name); })
+      .def_prop_ro("notice", &ag::Device::notice)
+      .def("save_cache", &ag::Device::save_cache, Unlocked())
       .def("finish", &ag::Device::finish, Unlocked());
 
   nb::class_<ag::Buffer>(module, "Buffer")

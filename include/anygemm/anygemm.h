@@ -76,6 +76,10 @@ typedef struct ag_device_options {
   uint32_t index;      /* In ag_list_devices' order, where real GPUs come first. */
   ag_route route;      /* Forced on each plan that forces no route or tactic itself. */
   const char* profile; /* Holds the device to "vulkan-minimum", or NULL. */
+  /* Compiled kernels and tuned tactics from earlier runs. Each may be NULL. */
+  const char* cache_directory;
+  const void* cache; /* From ag_device_export_cache. Read only while the device is made. */
+  size_t cache_size;
 } ag_device_options;
 
 typedef uint32_t ag_device_kind;
@@ -107,7 +111,8 @@ typedef struct ag_device_info {
   uint64_t kernels_compiled;
 } ag_device_info;
 
-/* Reads ANYGEMM_BACKEND, ANYGEMM_ROUTE and ANYGEMM_PROFILE. Nothing else looks at them. */
+/* Reads ANYGEMM_BACKEND, ANYGEMM_ROUTE, ANYGEMM_PROFILE and ANYGEMM_CACHE, which nothing else does.
+ */
 AG_API ag_status ag_device_options_from_environment(ag_device_options* options);
 
 /* Fills up to `capacity` entries, and sets `count` to the number of devices. */
@@ -117,6 +122,13 @@ AG_API ag_status ag_list_devices(ag_device_info* infos, size_t capacity, size_t*
 AG_API ag_status ag_device_create(const ag_device_options* options, ag_device** device);
 AG_API void ag_device_destroy(ag_device* device);
 AG_API ag_status ag_device_get_info(const ag_device* device, ag_device_info* info);
+/* Says which caches were ignored as damaged or foreign; usually "". It lives as long as the device.
+ */
+AG_API const char* ag_device_notice(const ag_device* device);
+/* Writes what is new to options.cache_directory, if there was one. Nothing else writes files. */
+AG_API ag_status ag_device_save_cache(const ag_device* device);
+/* The same as one blob, which is valid until this thread calls this function again. */
+AG_API ag_status ag_device_export_cache(const ag_device* device, const void** data, size_t* size);
 /* Waits for all jobs that were run. Own devices only. */
 AG_API ag_status ag_device_finish(ag_device* device);
 
@@ -302,6 +314,9 @@ typedef struct ag_tactic {
 /* Lists the legal tactics, those predicted to be fastest first. Counts as ag_list_devices does. */
 AG_API ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tactic* tactics,
                                  size_t capacity, size_t* count);
+
+/* Has later plans for products of this kind and size use gemm.tactic, one of those listed. */
+AG_API ag_status ag_device_prefer(ag_device* device, const ag_gemm* gemm);
 
 typedef struct ag_plan_info {
   ag_tactic tactic; /* For the largest m. */

@@ -76,6 +76,16 @@ class Device : public detail::Handle<ag_device, ag_device_destroy> {
   std::vector<ag_tactic> tactics(const ag_gemm& gemm) const {
     return detail::list_of<ag_tactic>(ag_gemm_tactics, get(), &gemm);
   }
+  void prefer(const ag_gemm& gemm) const { check(ag_device_prefer(get(), &gemm)); }
+
+  std::string notice() const { return ag_device_notice(get()); }
+  void save_cache() const { check(ag_device_save_cache(get())); }
+  std::string export_cache() const {
+    const void* data = nullptr;
+    const auto size = detail::result_of<size_t>(ag_device_export_cache, get(), &data);
+    return {static_cast<const char*>(data), size};
+  }
+
   void finish() const { check(ag_device_finish(get())); }
 };
 

@@ -1,6 +1,7 @@
 // The C ABI: devices and buffers.
 #include <cstdlib>
 
+#include "api/cache.h"
 #include "api/calibration.h"
 #include "api/convert.h"
 #include "backends/vulkan/own_device.h"
@@ -13,6 +14,14 @@ namespace {
 const char* setting(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : nullptr;
+}
+
+std::string default_cache_directory() {
+  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
+    if (const char* root = setting(name)) return concat(root, "/anygemm");
+  }
+  const char* home = setting("HOME");
+  return home != nullptr ? concat(home, "/.cache/anygemm") : "off";
 }
 
 void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
@@ -34,6 +43,10 @@ ag_status ag_device_options_from_environment(ag_device_options* options) {
       require(ag_route_from_name(route, &result.route) == AG_OK,
               "ANYGEMM_ROUTE: ", ag_last_error());
     }
+    static const std::string usual = default_cache_directory();
+    const char* chosen = setting("ANYGEMM_CACHE");
+    result.cache_directory = chosen != nullptr ? chosen : usual.c_str();
+    if (std::string_view(result.cache_directory) == "off") result.cache_directory = nullptr;
     deref(options, "options") = result;
   });
 }
@@ -45,9 +58,9 @@ ag_status ag_list_devices(ag_device_info* infos, size_t capacity, size_t* count)
 ag_status ag_device_create(const ag_device_options* options, ag_device** device) {
   return guard([&] {
     auto [backend, queue] = vulkan::open_device(options != nullptr ? options->index : 0);
-    const DevicePtr opened = make_device(std::move(backend), std::move(queue), options);
-    calibrate(*opened, opened->queue());
-    hand_over({opened}, device, "device");
+    const ag_device opened = make_device(std::move(backend), std::move(queue), options);
+    calibrate(*opened.device, opened.device->queue());
+    hand_over(opened, device, "device");
   });
 }
 
@@ -58,6 +71,28 @@ ag_status ag_device_get_info(const ag_device* device, ag_device_info* info) {
     const Device& self = *deref(device, "device").device;
     deref(info, "info") = to_c(*self.caps());
     info->kernels_compiled = self.kernels_compiled();
+  });
+}
+
+const char* ag_device_notice(const ag_device* device) {
+  return device != nullptr ? device->notice.c_str() : "";
+}
+
+ag_status ag_device_save_cache(const ag_device* device) {
+  return guard([&] {
+    const ag_device& self = deref(device, "device");
+    if (!self.cache_directory.empty()) save_cache(*self.device, self.cache_directory);
+  });
+}
+
+ag_status ag_device_export_cache(const ag_device* device, const void** data, size_t* size) {
+  return guard([&] {
+    thread_local std::string latest;
+    const void*& start = deref(data, "data");
+    size_t& length = deref(size, "size");
+    latest = export_cache(*deref(device, "device").device);
+    start = latest.data();
+    length = latest.size();
   });
 }
 

@@ -106,6 +106,17 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
   });
 }
 
+ag_status ag_device_prefer(ag_device* device, const ag_gemm* gemm) {
+  return guard([&] {
+    Device& owner = *deref(device, "device").device;
+    const Problem problem = to_problem(deref(gemm, "gemm"));
+    require(gemm->tactic != nullptr, "gemm.tactic is NULL");
+    const Request request = to_request(*gemm, owner);
+    owner.prefer(tuning_key(problem, request.route ? request.route : owner.forced_route()),
+                 rank(problem, *owner.caps(), request).tactics[0].tactic);
+  });
+}
+
 ag_status ag_plan_create(ag_device* device, const ag_gemm* gemm, ag_plan** plan) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;

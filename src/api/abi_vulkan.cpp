@@ -31,7 +31,7 @@ ag_status ag_vk_device_borrow(const ag_vk_device* borrowed, const ag_device_opti
         read_enabled_features(adapter, deref(borrowed->create_info, "create_info"),
                               borrowed->buffers_have_addresses != 0);
     auto context = std::make_shared<vulkan::Context>(adapter, borrowed->handle, enabled, nullptr);
-    hand_over({make_device(std::make_unique<vulkan::VulkanBackend>(context), nullptr, options)},
+    hand_over(make_device(std::make_unique<vulkan::VulkanBackend>(context), nullptr, options),
               device, "device");
   });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/cache.h"
 #include "plan/profiles.h"
 
 namespace anygemm {
@@ -73,7 +74,7 @@ Problem to_problem(const ag_gemm& gemm) {
 }
 
 Request to_request(const ag_gemm& gemm, const Device& device) {
-  Request request{.route = to_route(gemm.route)};
+  Request request{.route = to_route(gemm.route), .tuning = device.tuning()};
   if (gemm.tactic != nullptr) {
     request.tactic = parse_tactic(gemm.tactic);
     require(request.route.value_or(request.tactic->route) == request.tactic->route, "tactic ",
@@ -115,13 +116,22 @@ ag_tactic to_c(const Estimate& estimate) {
   return tactic;
 }
 
-DevicePtr make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
                       const ag_device_options* options) {
   const ag_device_options given = options != nullptr ? *options : ag_device_options{};
   DeviceCaps caps = backend->caps();
   if (given.profile != nullptr) caps = lowered_to_profile(caps, given.profile);
-  return std::make_shared<Device>(std::move(backend), std::move(queue), caps,
-                                  to_route(given.route));
+  ag_device result{
+      std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route))};
+  if (given.cache_directory != nullptr) {
+    result.cache_directory = given.cache_directory;
+    result.notice = load_cache(*result.device, result.cache_directory);
+  }
+  if (given.cache != nullptr) {
+    result.notice +=
+        import_cache(*result.device, {static_cast<const char*>(given.cache), given.cache_size});
+  }
+  return result;
 }
 
 }  // namespace anygemm

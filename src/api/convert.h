@@ -23,7 +23,7 @@ void to_c_list(const std::vector<Item>& items, CItem* list, size_t capacity, siz
 }
 
 /// `options` may be null.
-DevicePtr make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
                       const ag_device_options* options);
 
 }  // namespace anygemm

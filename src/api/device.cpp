@@ -29,6 +29,29 @@ void Device::set_caps(const DeviceCaps& caps) {
   caps_ = std::make_shared<DeviceCaps>(caps);
 }
 
+std::shared_ptr<const Tuning> Device::tuning() const {
+  const std::scoped_lock lock(mutex_);
+  return tuning_;
+}
+
+Tuning Device::new_tuning() const {
+  const std::scoped_lock lock(mutex_);
+  return new_tuning_;
+}
+
+void Device::restore_tuning(const Tuning& tuning) {
+  auto merged = std::make_shared<Tuning>(tuning);
+  const std::scoped_lock lock(mutex_);
+  merged->insert(tuning_->begin(), tuning_->end());
+  tuning_ = std::move(merged);
+}
+
+void Device::prefer(const std::string& key, const Tactic& tactic) {
+  restore_tuning({{key, tactic}});
+  const std::scoped_lock lock(mutex_);
+  new_tuning_[key] = tactic;
+}
+
 PipelinePtr Device::pipeline(const KernelSpec& spec) {
   std::unique_lock lock(mutex_);
   std::shared_future<PipelinePtr>& entry = pipelines_[spec];

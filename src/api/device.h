@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "backends/backend.h"
-#include "kernels/spec.h"
+#include "plan/planner.h"
 
 namespace anygemm {
 
@@ -25,6 +25,12 @@ class Device {
   std::shared_ptr<const DeviceCaps> caps() const;
   void set_caps(const DeviceCaps& caps);
 
+  std::shared_ptr<const Tuning> tuning() const;
+  /// The part of it that was found in this run.
+  Tuning new_tuning() const;
+  void restore_tuning(const Tuning& tuning);
+  void prefer(const std::string& key, const Tactic& tactic);
+
   /// Compiles each kernel once. Threads compile different kernels side by side.
   PipelinePtr pipeline(const KernelSpec& spec);
   std::vector<PipelinePtr> pipelines(std::span<const KernelSpec> specs);
@@ -37,6 +43,8 @@ class Device {
 
   mutable std::mutex mutex_;
   std::shared_ptr<const DeviceCaps> caps_;
+  std::shared_ptr<const Tuning> tuning_ = std::make_shared<Tuning>();
+  Tuning new_tuning_;
   std::map<KernelSpec, std::shared_future<PipelinePtr>> pipelines_;
 };
 

@@ -8,6 +8,8 @@
 
 struct ag_device {
   anygemm::DevicePtr device;
+  std::string cache_directory;
+  std::string notice;
 };
 
 struct ag_buffer {

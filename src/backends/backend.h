@@ -59,6 +59,10 @@ class Backend {
   virtual DeviceCaps caps() const = 0;
   virtual std::string source(const shader::Kernel& kernel) const = 0;
   virtual PipelinePtr compile(const shader::Kernel& kernel) = 0;
+  /// What makes compiling quick in a later run. Restoring comes before any other use.
+  virtual std::vector<std::string> save_kernels() const = 0;
+  virtual void restore_kernels(const std::vector<std::string>& saved) = 0;
+  virtual bool has_new_kernels() const = 0;
   virtual BufferPtr allocate(u64 size) = 0;
   virtual CommandsPtr bind(std::span<const Dispatch> dispatches,
                            std::span<const PipelinePtr> pipelines, const ArgBuffers& buffers) = 0;

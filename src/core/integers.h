@@ -17,12 +17,12 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
 template <class T, class U>
-constexpr T ceil_div(T value, U divisor) {
+constexpr T ceil_div(const T& value, U divisor) {
   return (value + (divisor - 1)) / divisor;
 }
 
 template <class T, class U>
-constexpr T round_up(T value, U multiple) {
+constexpr T round_up(const T& value, U multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 

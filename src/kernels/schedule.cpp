@@ -15,7 +15,7 @@ constexpr u32 kBandRows = 2048;
 }  // namespace
 
 Value Tile::origin(Port port) const {
-  const Value offset = param(port, Place::Offset);
+  Value offset = param(port, Place::Offset);
   if (!batched) return offset;
   return offset + outer_batch * param(port, Place::OuterBatchStride) +
          inner_batch * param(port, Place::InnerBatchStride);

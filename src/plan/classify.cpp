@@ -75,8 +75,8 @@ StridedSpec classify_operand(const SizedView& operand, bool outer_varies) {
 std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& caps, Route route) {
   const bool matrix = route == Route::Matrix;
   if (problem.is_integer()) {
-    const auto bytes = matrix ? find_unit(caps, DType::I8, DType::I32)
-                              : MatrixUnit{.input = DType::I8, .sum = DType::I32};
+    auto bytes = matrix ? find_unit(caps, DType::I8, DType::I32)
+                        : MatrixUnit{.input = DType::I8, .sum = DType::I32};
     if (bytes && suits_bytes(problem, *bytes, route)) return bytes;
     if (problem.has_exact_sums()) return std::nullopt;
   }

@@ -35,6 +35,23 @@ Problem with_size_classes(Problem problem) {
   return problem;
 }
 
+std::string key_of(const Problem& problem, std::optional<Route> forced) {
+  const auto operand = [](const SizedView& view) {
+    const StridedSpec spec = classify_operand(view);
+    return concat(name_of(spec.type), spec.along_k ? " along k" : " across k",
+                  spec.aligned ? "" : " unaligned");
+  };
+  const Problem sized = with_size_classes(problem);
+  return concat(
+      size_class(sized.batch.count()), "x", sized.m, "x", sized.n, "x", sized.k, "; ",
+      operand(problem.sized_a()), "; ",
+      problem.weights ? describe(*problem.weights) : operand(problem.sized_b().transposed()), "; ",
+      name_of(problem.out.type), problem.backward ? "; backward" : "",
+      problem.quantize != Quantize::None ? "; quantised" : "",
+      problem.allow_f16_operands ? "; f16 operands" : "",
+      problem.allow_f16_sums ? "; f16 sums" : "", forced ? concat("; ", name_of(*forced)) : "");
+}
+
 std::string missing_unit(const Problem& problem, const DeviceCaps& caps) {
   if (caps.matrix_units.empty()) return "the device has no usable matrix units";
   const bool has_f32 = problem.a.type == DType::F32 || problem.b_type() == DType::F32;
@@ -85,6 +102,15 @@ Ranking rank_canonical(const Problem& problem, const DeviceCaps& caps, const Req
   }
   if (ranking.tactics.empty()) fail(Status::Unsupported, "cannot run on ", ranking.refusals.back());
   std::ranges::stable_sort(ranking.tactics, {}, &Estimate::microseconds);
+  if (request.tuning && !request.tuning->empty()) {
+    // A tuned tactic only moves up the list, so a stale one can never be illegal.
+    if (const auto tuned = request.tuning->find(key_of(problem, request.route));
+        tuned != request.tuning->end()) {
+      std::ranges::stable_partition(ranking.tactics, [&](const Estimate& estimate) {
+        return estimate.tactic == tuned->second;
+      });
+    }
+  }
   return ranking;
 }
 
@@ -129,6 +155,10 @@ u64 Plan::workspace_bytes() const {
 
 const Variant& Plan::variant_for(u64 m) const {
   return *std::ranges::lower_bound(variants, m, {}, &Variant::max_m);
+}
+
+std::string tuning_key(const Problem& problem, std::optional<Route> forced) {
+  return key_of(canonical(problem).problem, forced);
 }
 
 Ranking rank(const Problem& problem, const DeviceCaps& caps, const Request& request) {

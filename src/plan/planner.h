@@ -1,6 +1,8 @@
 // Chooses how to run a problem. Nothing here calls a GPU.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,10 +11,14 @@
 
 namespace anygemm {
 
-/// What the caller insists on. If it cannot be had, that is an error.
+/// Tactics that were measured to be fastest, by tuning_key().
+using Tuning = std::map<std::string, Tactic>;
+
+/// What the caller insists on. If a route or tactic cannot be had, that is an error.
 struct Request {
   std::optional<Route> route;
   std::optional<Tactic> tactic;
+  std::shared_ptr<const Tuning> tuning;
 };
 
 struct Estimate {
@@ -46,7 +52,10 @@ struct Plan : Canonical {
   const Variant& variant_for(u64 m) const;
 };
 
-/// Both take a validated problem.
+// These take a validated problem.
+
+/// The same for problems of one size class and kind, on which tactics compare alike.
+std::string tuning_key(const Problem& problem, std::optional<Route> forced);
 Ranking rank(const Problem& problem, const DeviceCaps& caps, const Request& request);
 Plan make_plan(const Problem& problem, const DeviceCaps& caps, const Request& request);
 

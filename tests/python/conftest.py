@@ -1,5 +1,9 @@
+import os
+
 import numpy as np
 import pytest
+
+os.environ["ANYGEMM_CACHE"] = "off"
 
 
 @pytest.fixture

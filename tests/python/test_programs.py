@@ -73,6 +73,27 @@ def test_a_bad_suite_is_refused_by_line(tmp_path, text, words):
     assert words in run("anygemm", "bench", "--suite", tmp_path / "suite.tsv", status=1)
 
 
+def test_tuning_is_stored_and_damage_is_ignored(tmp_path):
+    problem, cache = ("40", "64", "64", "--route", "tiled"), {"ANYGEMM_CACHE": str(tmp_path)}
+    untuned = run("anygemm", "explain", *problem)
+    winner = run("anygemm", "tune", *problem, **cache).split("from")[1].split()[1]
+    run("anygemm", "tune", "9", "8", "8", "--candidates", "1", **cache)
+    assert f"chosen     {winner}" in run("anygemm", "explain", *problem, **cache)
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".kernels", ".tuning"]
+
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes()[:-1] + b"?")
+    assert "it is damaged" in python("-c", "import anygemm; anygemm.device_name()", **cache)
+    text = run("anygemm", "explain", *problem, **cache)
+    assert untuned in text
+    assert ".tuning: it is damaged" in text
+
+
+def test_a_cache_that_cannot_be_written_is_only_a_notice():
+    text = run("anygemm", "explain", "1", "8", "8", ANYGEMM_CACHE=f"{os.devnull}/cache")
+    assert "cannot write the cache file" in text
+
+
 def test_without_a_driver_the_message_says_what_to_install():
     assert "apt install" in run("anygemm", "info", status=1, VK_DRIVER_FILES=os.devnull)
     script = "import anygemm; anygemm.device_name()"

@@ -1,16 +1,16 @@
 #include "backends/vulkan/pipeline.h"
 
 #include "backends/vulkan/caps.h"
-#include "backends/vulkan/spirv.h"
 #include "core/error.h"
 #include "shader/glsl.h"
 
 namespace anygemm::vulkan {
 namespace {
 
-Owned<VkPipeline> create(const Context& context, const shader::Kernel& kernel, u32 subgroup_size) {
+Owned<VkPipeline> create(const Context& context, Compiler& compiler, const shader::Kernel& kernel,
+                         u32 subgroup_size) {
   const Functions& vk = context.vk();
-  const std::vector<u32> spirv = compile_glsl(shader::print_glsl(kernel));
+  const std::vector<u32> spirv = compiler.spirv(shader::print_glsl(kernel));
   const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                              .codeSize = spirv.size() * sizeof(u32),
                                              .pCode = spirv.data()};
@@ -34,16 +34,18 @@ Owned<VkPipeline> create(const Context& context, const shader::Kernel& kernel, u
   }
 
   VkPipeline pipeline = VK_NULL_HANDLE;
-  check(vk.CreateComputePipelines(context.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+  check(vk.CreateComputePipelines(context.device(), compiler.pipeline_cache(), 1, &info, nullptr,
+                                  &pipeline),
         "compiling a kernel");
   return {context.device(), pipeline, vk.DestroyPipeline};
 }
 
 }  // namespace
 
-Pipeline::Pipeline(ContextPtr context, const shader::Kernel& kernel, u32 subgroup_size)
+Pipeline::Pipeline(ContextPtr context, Compiler& compiler, const shader::Kernel& kernel,
+                   u32 subgroup_size)
     : context_(std::move(context)),
-      handle_(create(*context_, kernel, subgroup_size)),
+      handle_(create(*context_, compiler, kernel, subgroup_size)),
       addressed_bindings_(kernel.addressed_bindings()) {
   ensure(addressed_bindings_.size() * sizeof(u64) + kernel.parameters.size() * sizeof(u32) <=
              Context::kPushConstantBytes,

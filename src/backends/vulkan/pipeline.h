@@ -1,13 +1,13 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/vulkan/context.h"
+#include "backends/vulkan/compiler.h"
 
 namespace anygemm::vulkan {
 
 class Pipeline final : public anygemm::Pipeline {
  public:
-  Pipeline(ContextPtr context, const shader::Kernel& kernel, u32 subgroup_size);
+  Pipeline(ContextPtr context, Compiler& compiler, const shader::Kernel& kernel, u32 subgroup_size);
 
   std::string statistics() const override;
   VkPipeline handle() const { return handle_.get(); }

@@ -11,7 +11,9 @@ namespace anygemm::vulkan {
 class VulkanBackend final : public Backend {
  public:
   explicit VulkanBackend(ContextPtr context)
-      : context_(std::move(context)), caps_(query_caps(context_->adapter(), context_->enabled())) {}
+      : context_(std::move(context)),
+        caps_(query_caps(context_->adapter(), context_->enabled())),
+        compiler_(context_) {}
 
   const ContextPtr& context() const { return context_; }
   DeviceCaps caps() const override { return caps_; }
@@ -21,8 +23,12 @@ class VulkanBackend final : public Backend {
   }
 
   PipelinePtr compile(const shader::Kernel& kernel) override {
-    return std::make_shared<Pipeline>(context_, kernel, caps_.subgroup_size);
+    return std::make_shared<Pipeline>(context_, compiler_, kernel, caps_.subgroup_size);
   }
+
+  std::vector<std::string> save_kernels() const override { return compiler_.save(); }
+  void restore_kernels(const std::vector<std::string>& saved) override { compiler_.restore(saved); }
+  bool has_new_kernels() const override { return compiler_.has_news(); }
 
   BufferPtr allocate(u64 size) override {
     return std::make_shared<Buffer>(context_, size, Memory::Device);
@@ -36,6 +42,7 @@ class VulkanBackend final : public Backend {
  private:
   ContextPtr context_;
   DeviceCaps caps_;
+  Compiler compiler_;
 };
 
 }  // namespace anygemm::vulkan

@@ -1,0 +1,20 @@
+// What a device keeps from one run to the next: compiled kernels, and tuned tactics.
+#pragma once
+
+#include <filesystem>
+
+#include "api/device.h"
+
+namespace anygemm {
+
+std::string export_cache(const Device& device);
+
+// What is damaged, or is another device's, driver's or version's, is ignored. These return a notice
+// that says so, or nothing.
+std::string import_cache(Device& device, std::string_view blob);
+std::string load_cache(Device& device, const std::filesystem::path& directory);
+
+/// Writes what is new, so that no reader ever sees part of a file.
+void save_cache(const Device& device, const std::filesystem::path& directory);
+
+}  // namespace anygemm
