@@ -1,18 +1,13 @@
 #pragma once
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
-#include <cstdlib>  // KNOB
-#include <string>   // KNOB
 namespace anygemm {
-inline thread_local std::string knobs = getenv("KNOBS") ? getenv("KNOBS") : "";  // KNOB
-inline unsigned knob(const char* n, unsigned d) {
-  auto p = knobs.find(std::string(n) + "=");
-  return p != knobs.npos ? atoi(knobs.c_str() + knobs.find('=', p) + 1) : d;
-}  // KNOB
 
+using std::size_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 

@@ -4,22 +4,27 @@
 
 namespace anygemm {
 
+/// Consecutive columns of the output, and any terms that the weights have for each.
+struct Columns {
+  shader::Value first;
+  shader::Values sums;
+  shader::Values channels;
+};
+
 /// The first part of the epilogue: from sums of codes to what they stand for.
 class Dequantizer {
  public:
   Dequantizer(const DequantizeSpec& spec, Tile tile);
 
-  /// Takes zero points out of the sums of consecutive columns. Integer sums stay exact.
-  void centre(const shader::Value& row, const shader::Value& column, shader::Values& sums) const;
-  /// What to multiply each of them by, alpha included.
-  shader::Values factors(const shader::Value& row, const shader::Value& column, u32 count) const;
+  /// They may lie past the output's edge.
+  Columns columns(const shader::Value& first, u32 count) const;
+  /// Takes zero points out. Integer sums stay exact.
+  void centre(const shader::Value& row, const Columns& columns, shader::Values& sums) const;
+  /// Applies all scales and alpha, and gives f32.
+  void scale(const shader::Value& row, const Columns& columns, shader::Values& sums) const;
 
  private:
-  using PerColumn = shader::Value (Cells::*)(const shader::Value&) const;
-
   shader::Value row_terms(const shader::Value& row) const;
-  shader::Values column_terms(PerColumn which, shader::Type type, const shader::Value& column,
-                              u32 count) const;
 
   DequantizeSpec spec_;
   Tile tile_;

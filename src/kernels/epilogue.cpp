@@ -17,34 +17,34 @@ Epilogue::Epilogue(const EpilogueSpec& spec, const Tile& tile)
   if (spec.c) c_.emplace(*spec.c, Port::C, tile.origin(Port::C), spec.storage16);
 }
 
-void Epilogue::store(const Value& row, const Value& column, const Values& sums) const {
+void Epilogue::store(const Value& row, const Columns& columns, Values sums) const {
   const Value m = let("m", tile_.row + row);
-  for (auto first = sums.begin(); first != sums.end(); first += width()) {
-    const Value n = let("n", tile_.column + column + static_cast<u32>(first - sums.begin()));
-    when(m < tile_.sizes.m && n < tile_.sizes.n,
-         [&] { out_.store(m, n, finish(m, n, Values(first, first + width()))); });
-  }
+  when(m < tile_.sizes.m && columns.first < tile_.sizes.n, [&] {
+    const bool bare = spec_.partial || spec_.out.type == DType::I32;
+    dequantizer_.centre(m, columns, sums);
+    if (!bare) dequantizer_.scale(m, columns, sums);
+    for (u32 i = 0; i < sums.size(); i += width()) {
+      const Value n = columns.first + i;
+      const Values run(sums.begin() + i, sums.begin() + i + width());
+      when(i == 0 ? boolean(true) : n < tile_.sizes.n, [&] { out_.store(m, n, bare ? run : finish(m, n, run)); });
+    }
+  });
 }
 
-Values Epilogue::finish(const Value& row, const Value& column, Values sums) const {
-  if (spec_.partial) return sums;
-  dequantizer_.centre(row, column, sums);
-  if (spec_.out.type == DType::I32) return sums;
-  const Values factors = dequantizer_.factors(row, column, sums.size());
-  for (size_t i = 0; i < sums.size(); ++i) sums[i] = factors[i] * cast(kF32, sums[i]);
-  for (u32 i = 0; c_ && i < sums.size();) {
+Values Epilogue::finish(const Value& row, const Value& column, Values values) const {
+  for (u32 i = 0; c_ && i < values.size();) {
     for (const Value& c : c_->load(row, column + i)) {
-      sums[i] = fma(param(Param::Beta), c, sums[i]);
+      values[i] = fma(param(Param::Beta), c, values[i]);
       ++i;
     }
   }
-  for (Value& sum : sums) {
-    sum = activate(spec_.activation, let("y", sum));
+  for (Value& value : values) {
+    value = activate(spec_.activation, let("y", value));
     if (!is_float(spec_.out.type)) {
-      sum = to_byte(spec_.out.type, sum * param(Param::InverseScale), param(Param::OutZero));
+      value = to_byte(spec_.out.type, value * param(Param::InverseScale), param(Param::OutZero));
     }
   }
-  return sums;
+  return values;
 }
 
 }  // namespace anygemm

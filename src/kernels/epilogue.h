@@ -14,14 +14,18 @@ class Epilogue {
   /// The fewest columns that store() takes at once.
   u32 width() const { return out_.width(); }
 
-  /// Finishes and stores the sums of consecutive columns, unless they lie outside the output.
-  /// Coordinates are relative to the tile, and `column` is a multiple of width().
-  void store(const shader::Value& row, const shader::Value& column,
-             const shader::Values& sums) const;
+  /// Prepares `count` columns for any number of rows. `first` is relative to the tile, and both are
+  /// multiples of width().
+  Columns columns(const shader::Value& first, u32 count) const {
+    return dequantizer_.columns(shader::let("n", tile_.column + first), count);
+  }
+
+  /// Finishes and stores one of the tile's rows of sums, but for those outside the output.
+  void store(const shader::Value& row, const Columns& columns, shader::Values sums) const;
 
  private:
   shader::Values finish(const shader::Value& row, const shader::Value& column,
-                        shader::Values sums) const;
+                        shader::Values values) const;
 
   EpilogueSpec spec_;
   Tile tile_;

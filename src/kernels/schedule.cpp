@@ -35,7 +35,7 @@ Tile claim_tile(const Sizes& sizes, const Grid& grid) {
   const Value layer = let("layer", layered ? group / tiles : 0);
   const Value index = let("tile", group - layer * tiles);
 
-  const u32 band_tiles = ceil_div(knob("BAND", kBandRows), grid.tile.m);
+  const u32 band_tiles = ceil_div(kBandRows, grid.tile.m);
   const Value band_row =
       let("band_row", grid.one_tile_high ? 0 : index / (tiles_n * band_tiles) * band_tiles);
   const Value band_height = let("band_height", min(tiles_m - band_row, band_tiles));

@@ -81,7 +81,6 @@ struct GemmKernel {
   bool integer_dot = false;
   bool a_by_address = false;
   bool b_by_address = false;
-  std::string knobs = anygemm::knobs;  // KNOB
 
   /// The k after which integer sums must be scaled, or 0 if they never are.
   u32 scale_group() const {

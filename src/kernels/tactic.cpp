@@ -20,7 +20,7 @@ const char* name_of(Route route) { return kRoutes.at(static_cast<size_t>(route) 
 
 std::string name_of(const Tactic& tactic) {
   return concat(name_of(tactic.route), ":t", name_of(tactic.tile), ":w", name_of(tactic.workers),
-                ":", kStaged.at(static_cast<size_t>(tactic.staged)), ":p", tactic.prefetch, ":s",
+                ":", kStaged.at(static_cast<size_t>(tactic.staged)), ":p", static_cast<int>(tactic.prefetch), ":s",
                 tactic.splits, tactic.copy_a || tactic.copy_b ? ":copy-" : "",
                 tactic.copy_a ? "a" : "", tactic.copy_b ? "b" : "");
 }
@@ -28,7 +28,7 @@ std::string name_of(const Tactic& tactic) {
 Tactic parse_tactic(std::string_view name) {
   constexpr size_t kLongestName = 64;
   static const std::regex pattern(std::regex_replace(
-      "(matrix|tiled|skinny):t#x#x#:w#x#x#:(none|a|ab):p([01]):s#(?::copy-(a|b|ab))?",
+      "(matrix|tiled|skinny):t#x#x#:w#x#x#:(none|a|ab):p([012]):s#(?::copy-(a|b|ab))?",
       std::regex("#"), "([1-9]\\d{0,2})"));
   std::match_results<std::string_view::const_iterator> field;
   require(name.size() <= kLongestName && std::regex_match(name.begin(), name.end(), field, pattern),
@@ -42,7 +42,7 @@ Tactic parse_tactic(std::string_view name) {
           .tile = {number(2), number(3), number(4)},
           .workers = {number(5), number(6), number(7)},
           .staged = static_cast<Staged>(choice(kStaged, 8)),
-          .prefetch = number(9) != 0,
+          .prefetch = static_cast<Prefetch>(number(9)),
           .splits = number(10),
           .copy_a = field.str(11).starts_with('a'),
           .copy_b = field.str(11).ends_with('b')};

@@ -15,6 +15,10 @@ const char* name_of(Route route);
 /// Which operands pass through shared memory on their way to the multiplier.
 enum class Staged { None, A, Both };
 
+/// When the matrix route asks for the next step's operands. Early covers the most latency; late
+/// reuses the registers that the step has just multiplied. Staged operands are always a step ahead.
+enum class Prefetch { None, Early, Late };
+
 /// One way to run a product: a route, and how its work is cut up. A worker is a subgroup on the
 /// matrix route and an invocation on the others.
 struct Tactic {
@@ -22,7 +26,7 @@ struct Tactic {
   Extent tile;     ///< What one worker multiplies in one step.
   Extent workers;  ///< Workers in a workgroup, along each axis.
   Staged staged = Staged::None;
-  bool prefetch = false;  ///< Whether the matrix route loads unstaged operands a step ahead.
+  Prefetch prefetch = Prefetch::None;
   u32 splits = 1;         ///< Workgroups that share the K of one tile.
   // Whether a pass first copies an operand into the workspace, in the layout that is read fastest.
   bool copy_a = false;

@@ -14,37 +14,28 @@ struct Family {
   Staged staged;
   std::vector<Extent> tiles;
   std::vector<Extent> workers;
-  bool prefetch = false;
+  std::vector<Prefetch> prefetch{Prefetch::None};
 };
 
 using Families = std::vector<Family>;
 
 Families gpu_families(Route route) {
+  using enum Prefetch;
   switch (route) {
     case Route::Matrix:
       return {
-          {Staged::A,
-           {{128, 32, 64}, {64, 64, 32}, {64, 32, 64}},
-           {{1, 8, 1}, {1, 4, 1}, {2, 4, 1}},
-           true},
-          {Staged::A,
-           {{64, 32, 32}, {32, 32, 32}},
-           {{1, 4, 1}, {1, 2, 2}, {1, 4, 2}, {1, 2, 4}},
-           true},
-          {Staged::None, {{16, 32, 64}, {32, 32, 32}, {16, 64, 32}}, {{1, 1, 4}, {1, 1, 8}}},
-          {Staged::Both, {{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}, {1, 2, 1}}},
+          {Staged::A, {{128,32,64},{96,32,64},{64,32,128},{64,32,64},{64,64,32},{64,64,64},{48,32,64},{32,32,64},{32,32,128},{64,32,32}}, {{1,8,1},{1,4,1},{1,4,2},{1,2,2},{1,6,1},{1,4,4},{1,2,1}}, {Early, Late}},
+          {Staged::None, {{16,32,32},{16,32,64},{16,32,128},{16,64,64}}, {{1,1,2},{1,1,4},{1,1,8},{1,1,16},{1,1,32},{1,2,4},{2,2,1}}, {None, Early}},
+          {Staged::None, {{32,32,32},{32,32,64},{32,64,32},{48,32,32},{48,32,64},{64,32,32},{64,32,64},{64,64,32}}, {{1,1,4},{1,1,8},{1,1,16},{1,2,4},{1,2,2},{2,2,1},{1,4,4}}, {Early, Late}},
+          {Staged::Both, {{64,64,32},{32,32,32},{64,32,32},{32,32,64},{16,32,32}}, {{2,2,1},{2,4,1}}, {Early, Late}},
       };
     case Route::Tiled:
       return {
-          {Staged::Both,
-           {{16, 8, 16}, {8, 8, 16}, {8, 8, 8}, {4, 8, 16}, {4, 4, 16}},
-           {{8, 16, 1}, {16, 16, 1}}},
-          {Staged::None, {{4, 4, 8}, {2, 4, 8}, {1, 4, 8}}, {{8, 8, 1}, {1, 64, 1}}},
+          {Staged::Both, {{16,8,8},{8,8,16},{8,8,8},{4,8,16},{4,4,16},{4,4,32}}, {{8,16,1},{16,16,1},{4,16,1},{8,8,1}}},
+          {Staged::None, {{4,4,8},{2,4,8},{1,4,8},{4,8,8}}, {{8,8,1},{1,64,1}}},
       };
     default:
-      return {{Staged::None,
-               {{1, 4, 16}, {2, 4, 16}, {4, 4, 8}, {8, 4, 8}},
-               {{1, 2, 128}, {1, 4, 64}, {1, 8, 16}}}};
+      return {{Staged::None, {{1,4,16},{1,4,32},{1,8,16},{2,4,16},{2,4,32},{4,4,8},{4,4,16},{8,4,8},{4,8,8},{8,8,8}}, {{1,2,128},{1,4,64},{1,8,32},{1,8,16},{1,4,32},{1,1,128},{4,8,4},{2,8,16}}}};
   }
 }
 
@@ -53,7 +44,7 @@ Families software_families(Route route) {
   switch (route) {
     case Route::Matrix:
       return {{Staged::Both, {{16, 16, 16}}, {{2, 2, 1}, {1, 1, 2}}},
-              {Staged::A, {{16, 8, 8}}, {{1, 4, 1}}, true},
+              {Staged::A, {{16, 8, 8}}, {{1, 4, 1}}, {Prefetch::Late}},
               {Staged::None, {{8, 8, 8}}, {{1, 1, 2}}}};
     case Route::Tiled:
       return {{Staged::Both, {{4, 8, 8}}, {{8, 8, 1}}},
@@ -97,8 +88,8 @@ std::vector<Tactic> candidates(const Problem& problem, Route route, const Matrix
       const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n),
                         round_up(wanted.k * (unit.input == DType::I8 ? 2 : 1), least.k)};
       for (const Extent& workers : family.workers) {
-        const Tactic tactic{route, tile, workers, family.staged, family.prefetch};
-        if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic);
+        for (auto p : family.prefetch) { const Tactic tactic{route, tile, workers, family.staged, p};
+        if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic); }
       }
     }
   }

@@ -81,7 +81,7 @@ double CostModel::wave_cycles(double resident, double cores, u32 splits) const {
   const double own = multiplying * kLoneProductCycles + instructions * kLoneInstructionCycles +
                      (tactic.staged == Staged::None ? 0 : kBarrierCycles);
   const double latency = kLatency + kColdLatency / tiles_m_;
-  const bool ahead = tactic.prefetch || tactic.staged == Staged::Both;
+  const bool ahead = tactic.prefetch != Prefetch::None || tactic.staged == Staged::Both;
   const double step = overlapped({
       subgroups * multiplying,
       subgroups * (instructions / kInstructionsPerCycle + multiplying * kMatrixIssue),

@@ -31,7 +31,7 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
   if (!powers_of_two({tile.k, workers.k})) return "sizes along k are powers of two";
   if (tactic.route != Route::Matrix) {
     if (!powers_of_two({tile.m, tile.n, workers.m, workers.n})) return "sizes are powers of two";
-    if (tactic.prefetch) return "only the matrix route has a choice of prefetch";
+    if (tactic.prefetch != Prefetch::None) return "only the matrix route has a choice of prefetch";
     if ((tactic.route == Route::Skinny) != (workers.k > 1)) {
       return "workers split K on the skinny route, and not on the tiled one";
     }

@@ -72,12 +72,12 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
 
   work.instructions += loaded * reading.instructions;
   work.near_bytes += loaded * reading.fetched * (distinct < 0.5 ? 1 : reading.scatter);
-  work.registers += loaded * reading.fetched / 4 * (!staged && tactic.prefetch ? 2 : 1);
+  work.registers += loaded * reading.fetched / 4 * (!staged && tactic.prefetch != Prefetch::None ? 2 : 1);
   if (staged) {
     // Invocations that read the same words of shared memory get them by one broadcast.
     work.instructions += loaded * size / 4 + used * size / 16;
     work.near_bytes += (loaded + used * (tactic.route == Route::Matrix ? 1 : 0.5)) * size;
-  } else if (tactic.prefetch) {
+  } else if (tactic.prefetch != Prefetch::None) {
     work.instructions += loaded * reading.fetched / 4;
   }
   return reading.bytes;

@@ -81,6 +81,17 @@ Value let(std::string_view name, const Value& value) {
   return constant == 0 ? result : result + constant;
 }
 
+Value precisely(std::string_view name, const Value& value) {
+  Value result = fresh_name(name, value.type());
+  emit(Action::Precise, {result, value});
+  return result;
+}
+
+Value opaque(u32 constant) {
+  // Grids are one deep.
+  return (builtin(Builtin::GroupCountZ) - 1) * builtin(Builtin::Invocation) + builtin(Builtin::GroupCountZ) * constant;
+}
+
 Var::Var(std::string_view name, const Value& initial) : Value(fresh_name(name, initial.type())) {
   emit(Action::Declare, {*this, initial});
 }
@@ -171,13 +182,9 @@ void when(const Value& condition, const Body& body) {
 }
 
 void loop(std::string_view counter, const Value& begin, const Value& end, const Value& step,
-          const std::function<void(const Value&)>& body) {
+          const std::function<void(const Value&)>& body, Unroll unroll) {
   const Value name = fresh_name(counter, kU32);
-  emit(Action::For, {name, begin, end, step}, [&] { body(name); });
-}
-
-void break_if(const Value& condition) {
-  when(condition, [] { emit(Action::Break, {}); });
+  emit(Action::For, {name, begin, end, step, boolean(unroll == Unroll::Never)}, [&] { body(name); });
 }
 
 void return_if(const Value& condition) {

@@ -16,6 +16,13 @@ Kernel build(u32 invocations, const Body& body);
 /// Evaluates `value` here, once, and names it.
 Value let(std::string_view name, const Value& value);
 
+/// The same, and forbids the compiler to rearrange its arithmetic, for a difference that must be
+/// taken before anything else.
+Value precisely(std::string_view name, const Value& value);
+
+/// A constant that the compiler cannot see through, and so keeps in a register.
+Value opaque(u32 constant);
+
 /// A variable. Used as a Value, it is read where that expression is finally used.
 class Var : public Value {
  public:
@@ -61,10 +68,12 @@ Value workgroup_index();
 Value subgroup_index();
 Value lane_index();
 
+/// A driver that unrolls a loop which already fills the registers makes it spill.
+enum class Unroll { IfTheDriverLikes, Never };
+
 void when(const Value& condition, const Body& body);
 void loop(std::string_view counter, const Value& begin, const Value& end, const Value& step,
-          const std::function<void(const Value&)>& body);
-void break_if(const Value& condition);
+          const std::function<void(const Value&)>& body, Unroll unroll = Unroll::IfTheDriverLikes);
 void return_if(const Value& condition);
 /// Waits for the whole workgroup, and makes its writes to shared memory visible.
 void barrier();

@@ -42,7 +42,7 @@ constexpr std::array kFunctions{"min",
                                 "dotPacked4x8EXT",
                                 "coopMatMulAdd"};
 constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",
-                               "gl_WorkGroupID.y",        "gl_NumWorkGroups.x",
+                               "gl_WorkGroupID.y",        "gl_NumWorkGroups.x", "gl_NumWorkGroups.z",
                                "gl_SubgroupID",           "gl_SubgroupInvocationID"};
 
 size_t distance(Op first, Op op) { return static_cast<size_t>(op) - static_cast<size_t>(first); }
@@ -151,7 +151,8 @@ class Printer {
     switch (other.scalar) {
       case Scalar::F32: return concat(to_word ? "floatBitsToUint(" : "uintBitsToFloat(", text, ")");
       case Scalar::F16: return concat(to_word ? "packFloat2x16(" : "unpackFloat2x16(", text, ")");
-      case Scalar::I8: return concat("unpack8(int(", text, "))");
+      case Scalar::I8:  // NVIDIA's compiler needs half again as many instructions for unpack8().
+        return concat("i8vec4(ivec4(uvec4(", text, ") >> uvec4(0, 8, 16, 24)))");
       case Scalar::BF16:
         extensions_.insert(kScalars.back().extension);
         if (to_word) return concat("packUint2x16(bfloat16BitsToUintEXT(", text, "))");
@@ -203,17 +204,16 @@ class Printer {
       case Action::Declare:
         return concat(type(s.operands[0]->type), " ", operand(0),
                       s.operands.size() > 1 ? concat(" = ", operand(1)) : "");
+      case Action::Precise: return concat("precise ", type(s.operands[0]->type), " ", operand(0), " = ", operand(1));
       case Action::Assign: return concat(operand(0), " = ", operand(1));
       case Action::AtomicAnd: return concat("atomicAnd(", list(s.operands), ")");
       case Action::AtomicOr: return concat("atomicOr(", list(s.operands), ")");
       case Action::If: return concat("if (", operand(0), ")");
       case Action::For:
-        // Kernels unroll what should be unrolled. A driver that adds to that runs out of registers.
-        extensions_.insert("GL_EXT_control_flow_attributes");
-        return concat(knob("UNROLL", 0) ? "" : "[[dont_unroll]] ", "for (uint ", operand(0), " = ",
+        if (s.operands[4]->bits != 0) extensions_.insert("GL_EXT_control_flow_attributes");
+        return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ", operand(0), " = ",
                       operand(1), "; ", operand(0), " < ", nested(*s.operands[2], Op::Less), "; ",
                       operand(0), " += ", operand(3), ")");
-      case Action::Break: return "break";
       case Action::Return: return "return";
       case Action::Barrier: return "barrier()";
       default:

@@ -70,7 +70,7 @@ enum class Op {
   MatrixLength,
 };
 
-enum class Builtin { Invocation, GroupX, GroupY, GroupCountX, Subgroup, Lane };
+enum class Builtin { Invocation, GroupX, GroupY, GroupCountX, GroupCountZ, Subgroup, Lane };
 
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
@@ -85,13 +85,13 @@ struct Expr {
 
 enum class Action {
   Let,          // name, value
+  Precise,      // name, value
   Declare,      // name, [value]
   Assign,       // target, value
   AtomicAnd,    // target, value
   AtomicOr,     // target, value
   If,           // condition
-  For,          // counter, begin, end, step
-  Break,        //
+  For,          // counter, begin, end, step, never_unroll
   Return,       //
   Barrier,      //
   MatrixLoad,   // matrix, array, offset, stride, column_major

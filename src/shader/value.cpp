@@ -126,7 +126,10 @@ Value cast(Type type, const Value& value) { return make(type, {value}); }
 
 Value bitcast(Type type, const Value& value) {
   if (value.type() == type) return value;
-  if (value.expr()->op == Op::Bitcast) return bitcast(type, Value(value.expr()->operands[0]));
+  if (value.expr()->op == Op::Bitcast) {
+    const Value original(value.expr()->operands[0]);
+    if (original.type() == type || original.type() == kU32) return bitcast(type, original);
+  }
   ensure(type == kU32 || value.type() == kU32, "a bitcast is to or from a word");
   return node(Op::Bitcast, type, {value});
 }

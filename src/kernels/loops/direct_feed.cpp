@@ -15,7 +15,7 @@ class DirectFeed final : public Feed {
              const FeedOrigin& origin)
       : layout_(layout),
         type_(kernel.unit.input),
-        prefetch_(kernel.tactic.prefetch),
+        prefetch_(kernel.tactic.prefetch != Prefetch::None),
         shape_{layout.outer.run(), layout.depth.run()},
         operand_(open_operand(kernel, tile, layout.port, shape_)) {
     const bool is_a = layout.port == Port::A;

@@ -31,7 +31,7 @@ void DotTile::add(const Values& a, Values b) const {
     const Value left = factor(a[row]);
     for (u32 i = 0; i < columns_; ++i) {
       // Going back and forth, each product shares a factor with the one before.
-      const u32 column = row % 2 == 0 || !knob("ZIG", 0) ? i : columns_ - 1 - i;
+      const u32 column = row % 2 == 0 ? i : columns_ - 1 - i;
       const Var& sum = sums_[row * columns_ + column];
       sum.set(plus_product(sum, left, b[column]));
     }
@@ -45,13 +45,18 @@ void DotTile::rescale(const Values& scales) const {
   }
 }
 
-Values DotTile::quad(u32 row, u32 column) const {
-  Values totals;
-  for (u32 i = 0; i < 4; ++i) {
-    const Value& sum = (scaled_.empty() ? sums_ : scaled_)[row * columns_ + column + i];
-    totals.push_back(input_ == DType::F16 ? cast(kF32, sum[0]) + cast(kF32, sum[1]) : sum);
+Value DotTile::total(u32 row, u32 column) const {
+  const Value sum((scaled_.empty() ? sums_ : scaled_)[row * columns_ + column].expr());
+  return input_ == DType::F16 ? cast(kF32, sum[0]) + cast(kF32, sum[1]) : sum;
+}
+
+void DotTile::store(const Epilogue& epilogue, const Placer& place_row, const Placer& place_quad) const {
+  for (u32 first = 0; first < columns_; first += 4) {
+    const Columns quad = epilogue.columns(place_quad(first), 4);
+    for (u32 row = 0; row < sums_.size() / columns_; ++row) {
+      epilogue.store(place_row(row), quad, {total(row, first), total(row, first + 1), total(row, first + 2), total(row, first + 3)});
+    }
   }
-  return totals;
 }
 
 }  // namespace anygemm

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/spec.h"
-#include "kernels/words.h"
+#include "kernels/epilogue.h"
 
 namespace anygemm {
 
@@ -15,8 +14,11 @@ class DotTile {
   void add(const shader::Values& a, shader::Values b) const;
   /// Ends a group of integer products, given each column's scale.
   void rescale(const shader::Values& scales) const;
-  /// The sums of four consecutive columns.
-  shader::Values quad(u32 row, u32 column) const;
+  shader::Value total(u32 row, u32 column) const;
+
+  /// Says where one of this tile's rows, or a quad of its columns, lies in the workgroup's.
+  using Placer = std::function<shader::Value(u32)>;
+  void store(const Epilogue& epilogue, const Placer& place_row, const Placer& place_quad) const;
 
  private:
   /// Names a word in the form that is multiplied, for use in many products.

@@ -44,25 +44,30 @@ u32 fold_parts(const Array& shared, const Strip& strip, u32 invocations) {
 
 void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u32 invocations,
            const std::function<Value(const Value&)>& tile_row) {
-  barrier();
-  const u32 parts = fold_parts(shared, strip, invocations);
   const u32 width = epilogue.width();
+  const u32 count = strip.rows * strip.columns / width;
   // Lanes cover 32 columns before they move down a row: whole sectors, and no bank conflicts.
   const u32 run = epilogue.access() == Access::Columns ? 1 : std::gcd(strip.columns, 32U) / width;
-  share_out(strip.rows * strip.columns / width, invocations, [&](const Value& index) {
+  const auto column_of = [&](const Value& index) { return (index / (run * strip.rows) * run + index % run) * width; };
+  // The columns' terms may come from memory, so they are asked for before the wait if they can be.
+  std::optional<Columns> own;
+  if (count <= invocations) own = epilogue.columns(column_of(min(invocation_index(), count - 1)), width);
+
+  barrier();
+  const u32 parts = fold_parts(shared, strip, invocations);
+  share_out(count, invocations, [&](const Value& index) {
     const Value row = let("row", index / run % strip.rows);
-    const Value column = let("column", (index / (run * strip.rows) * run + index % run) * width);
+    const Value column = let("column", column_of(index));
     const Value first = let("first", strip.address(0, row, column));
     Values sums;
     for (u32 i = 0; i < width; ++i) {
-      const Value at = first + i;
-      Value sum = load_element(shared, strip.type, at);
+      Value sum = load_element(shared, strip.type, first + i);
       for (u32 part = 1; part < parts; ++part) {
-        sum = sum + load_element(shared, strip.type, at + strip.address(part, 0, 0));
+        sum = sum + load_element(shared, strip.type, first + i + strip.address(part, 0, 0));
       }
       sums.push_back(sum);
     }
-    epilogue.store(tile_row(row), column, sums);
+    epilogue.store(tile_row(row), own ? *own : epilogue.columns(column, width), sums);
   });
 }
 

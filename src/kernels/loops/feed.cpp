@@ -22,7 +22,7 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
                     .depth = Interleave(unit.shape.k)};
 
   // Enough multiplications must follow a barrier to cover the latency of shared memory.
-  const u32 kLeadProducts = knob("LEAD", 4);
+  constexpr u32 kLeadProducts = 4;
   layout.lead = layout.worker_outer / size;
   if (is_a)
     layout.lead = std::min(layout.lead, ceil_div(kLeadProducts * unit.shape.n, tactic.tile.n));

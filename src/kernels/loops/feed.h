@@ -29,9 +29,8 @@ struct FeedOrigin {
   shader::Value k;
 };
 
-/// All that a step needs from memory is waited for at its start, and all that the next step needs
-/// is asked for after that. NVIDIA's compiler waits for every outstanding load whenever it waits
-/// for one from an earlier iteration, so a deeper or finer pipeline only stalls more often.
+/// A feed looks one step ahead, and no further. NVIDIA's compiler waits for every outstanding load
+/// whenever it waits for one from an earlier iteration, so a deeper pipeline only stalls more often.
 class Feed {
  public:
   virtual ~Feed() = default;

@@ -67,22 +67,27 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   b->prepare(tile.k_begin);
   sums.prepare(tile.k_begin);
   turn();
-  loop("k", tile.k_begin, tile.k_end, step, [&](const Value& k) {
+  const bool late = tactic.prefetch == Prefetch::Late;
+  const auto multiply_step = [&](const Value& k) {
     a->begin(k);
     b->begin(k);
     sums.begin();
     sums.prepare(k + step);
     for (u32 slice = 0; slice < slices; ++slice) {
-      if (slice == std::min(slices - 1, slices * knob("PA", 0) / 4)) a->prepare(k + step);
-      if (slice == std::min(slices - 1, slices * knob("PB", 0) / 4)) b->prepare(k + step);
+      const bool last = slice + 1 == slices;
+      if (late ? last : slice == 0) a->prepare(k + step);
+      // A staged operand must be ready by the barrier.
+      if (late ? last && b_layout.staged : slice == 0) b->prepare(k + step);
       const Values from_a = a->fragments(slice);
       const Values from_b = b->fragments(slice);
       for (u32 row = 0; row < from_a.size(); ++row) {
-        if (slice + 1 == slices && row + a_layout.lead == from_a.size()) turn();
+        if (last && row + a_layout.lead == from_a.size()) turn();
         sums.add(slice, row, from_a[row], from_b);
       }
     }
-  });
+    if (late && !b_layout.staged) b->prepare(k + step);
+  };
+  loop("k", tile.k_begin, tile.k_end, step, multiply_step, Unroll::Never);
 
   sums.store(shared, epilogue);
 }

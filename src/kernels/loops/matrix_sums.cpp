@@ -139,13 +139,15 @@ void MatrixSums::store(const Array& shared, const Epilogue& epilogue) const {
   }
   const Value first_row = let("row", row_);
   const Value first_column = let("column", column_);
+  std::map<u32, Columns> runs;
   for (u32 row = 0; row < rows_; ++row) {
     const Held sums = held(row);
     for (auto next = sums.begin(); next != sums.end();) {
       const auto [m, n] = next->first;
       Values run;
       while (run.size() < epilogue.width()) run.push_back((next++)->second);
-      epilogue.store(first_row + (row * kernel_.unit.shape.m + m), first_column + n, run);
+      if (!runs.contains(n)) runs.emplace(n, epilogue.columns(first_column + n, run.size()));
+      epilogue.store(first_row + (row * kernel_.unit.shape.m + m), runs.at(n), run);
     }
   }
 }
@@ -160,11 +162,14 @@ void MatrixSums::store_through(const Array& shared, const Epilogue& epilogue) co
   for (u32 row = 0; row < rows_; ++row) {
     if (row > 0 || kernel_.tactic.staged != Staged::None) barrier();
     if (kernel_.unit.sum_lanes) {
-      for (const auto& [place, sum] : held(row)) {
-        const Value at = own + strip.address(0, place.first, place.second);
-        const bool all_live = strip.rows % shape.m == 0;
-        when(all_live ? boolean(true) : own_row + place.first < strip.rows,
-             [&] { shared.store(at, bitcast(kU32, sum)); });
+      const Held sums = held(row);
+      for (auto next = sums.begin(); next != sums.end();) {
+        const u32 m = next->first.first;
+        when(strip.rows % shape.m == 0 ? boolean(true) : own_row + m < strip.rows, [&] {
+          for (; next != sums.end() && next->first.first == m; ++next) {
+            shared.store(own + strip.address(0, m, next->first.second), bitcast(kU32, next->second));
+          }
+        });
       }
     } else {
       for (u32 column = 0; column < columns_; ++column) {

@@ -56,7 +56,7 @@ class Side {
     });
   }
 
-  Values read(const Value& stage, const Value& word) const {
+  Values read(const Value& stage, u32 word) const {
     Values words;
     for (u32 i = 0; i < size_; ++i) {
       words.push_back(shared_.load(stage + outer(i) + (start_ + word * pitch())));
@@ -107,38 +107,22 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     barrier();
     const Value stage = let("stage", parity * stage_words(kernel));
     parity.set(parity ^ 1);
-    const auto publish = [&] {
-      a.publish(parity * stage_words(kernel), k + size.k);
-      b.publish(parity * stage_words(kernel), k + size.k);
-    };
-    if (knob("EARLY", 0)) publish();
+    a.publish(parity * stage_words(kernel), k + size.k);
+    b.publish(parity * stage_words(kernel), k + size.k);
     for (u32 first = 0; first < words_deep(kernel); first += group_words) {
       Values fetched;
       for (u32 n = 0; scales && n < size.n; n += 4) {
         fetched.push_back(scales->fetch({tile.column + b.outer(n), first * per, k}));
       }
-      if (const u32 inner = knob("INNER", 0)) {
-        loop("word", first, first + group_words, inner, [&](const Value& w) {
-          for (u32 word = 0; word < inner; ++word) {
-            const Values from_a = a.read(stage, w + word);
-            sums.add(from_a, b.read(stage, w + word));
-          }
-        });
-      } else
         for (u32 word = first; word < first + group_words; ++word) {
           const Values from_a = a.read(stage, word);
           sums.add(from_a, b.read(stage, word));
         }
       if (scales) sums.rescale(scales->decode(fetched));
     }
-    if (!knob("EARLY", 0)) publish();
   });
 
-  for (u32 row = 0; row < size.m; ++row) {
-    for (u32 column = 0; column < size.n; column += 4) {
-      epilogue.store(a.outer(row), b.outer(column), sums.quad(row, column));
-    }
-  }
+  sums.store(epilogue, [&](u32 row) { return a.outer(row); }, [&](u32 column) { return b.outer(column); });
 }
 
 }  // namespace

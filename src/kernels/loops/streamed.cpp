@@ -41,11 +41,7 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
   const Tactic& tactic = kernel.tactic;
   const Extent size = tactic.tile;
   if (tactic.workers.k == 1) {
-    for (u32 row = 0; row < size.m; ++row) {
-      for (u32 column = 0; column < size.n; column += 4) {
-        epilogue.store(worker.m * size.m + row, worker.n * size.n + column, sums.quad(row, column));
-      }
-    }
+    sums.store(epilogue, [&](u32 row) { return worker.m * size.m + row; }, [&](u32 column) { return worker.n * size.n + column; });
     return;
   }
 
@@ -62,7 +58,7 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
     for (u32 row = 0; row < height; ++row) {
       for (u32 column = 0; column < size.n; ++column) {
         shared.store(own + strip.address(0, row, column),
-                     bitcast(kU32, sums.quad(top + row, column / 4 * 4)[column % 4]));
+                     bitcast(kU32, sums.total(top + row, column)));
       }
     }
     drain(shared, strip, epilogue, kernel.invocations(),
@@ -96,19 +92,21 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   std::optional<GroupScales> scales;
   if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
 
-  loop("k", tile.k_begin, tile.k_end, tactic.group_tile().k, [&](const Value& k) {
-    // All of a step's loads from B are issued before any is used, to cover memory's latency.
+  const auto multiply_step = [&](const Value& k) {
     const auto corner = [&](const Value& outer, u32 patch) {
       return Corner{outer, (worker.k + patch * tactic.workers.k) * kPatchDepth, k};
     };
+    const u32 patches = size.k / kPatchDepth;
     std::vector<Values> fetched;
-    std::vector<Values> fetched_scales(size.k / kPatchDepth);
-    for (u32 i = 0; i < size.k / kPatchDepth; ++i) {
+    std::vector<Values> fetched_scales(patches);
+    for (u32 i = 0; i < patches; ++i) {
       fetched.push_back(b->fetch(corner(column, i)));
-      for (u32 n = 0; scales && n < size.n; n += 4)
-        fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
+      for (u32 n = 0; scales && n < size.n; n += 4) fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
     }
-    for (u32 i = 0; i < fetched.size(); ++i) {
+    // This keeps the compiler from saving registers by waiting for those loads one at a time.
+    if (tactic.workers.k > 1 && patches > 2) barrier();
+
+    for (u32 i = 0; i < patches; ++i) {
       const Patch from_a = a->decode(a->fetch(corner(row, i)), corner(row, i)).with_lines_along_k();
       const Patch from_b = b->decode(fetched[i], corner(column, i)).with_lines_along_k();
       for (u32 word = 0; word < kPatchDepth / per_word(type); ++word) {
@@ -116,7 +114,8 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
       }
       if (scales) sums.rescale(scales->decode(fetched_scales[i]));
     }
-  });
+  };
+  loop("k", tile.k_begin, tile.k_end, tactic.group_tile().k, multiply_step, Unroll::Never);
 
   store_sums(kernel, worker, sums, epilogue);
 }

@@ -32,6 +32,9 @@ class Operand {
   virtual Patch decode(const shader::Values& fetched, const Corner& corner) const = 0;
 };
 
+/// As a size of Window::group: it divides no operand, so corners are always clamped.
+constexpr u32 kAnywhere = kMaxElements;
+
 /// What an operand is opened on.
 struct Window {
   Port port = Port::A;

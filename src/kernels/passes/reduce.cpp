@@ -14,6 +14,8 @@ Kernel generate(const ReduceKernel& kernel) {
     return_if(tile.sizes.m <= tile.row + row);
     return_if(tile.sizes.n <= tile.column + column);
 
+    const Epilogue epilogue(kernel.epilogue, tile);
+    const Columns columns = epilogue.columns(column, 4);
     const Registers sums("sum", Values(4, zero(wide_type(kernel.sums))));
     if (kernel.has_sums) {
       loop("split", 0, param(Param::Splits), 1, [&](const Value& split) {
@@ -24,7 +26,7 @@ Kernel generate(const ReduceKernel& kernel) {
         sums.set(terms);
       });
     }
-    Epilogue(kernel.epilogue, tile).store(row, column, sums.get());
+    epilogue.store(row, columns, sums.get());
   });
 }
 

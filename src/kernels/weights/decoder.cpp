@@ -15,6 +15,7 @@ constexpr u32 kBothHalves = 0x00010001;
 
 // No integer is ever converted. Bits ORed into the fp16 number 1024, whose last place is worth 1,
 // make it 1024 + code. Four places higher, the same goes for 64.
+// These are opaque in use, since an instruction that masks and ORs has room for one constant.
 constexpr u32 k1024 = 0x6400 * kBothHalves;
 constexpr u32 k64 = 0x5400 * kBothHalves;
 
@@ -26,7 +27,7 @@ Value halves(Type pair, const Value& word) {
 Value byte_pair(Type pair, const Value& word, u32 first, u32 flip) {
   const Value spread = first == 0 ? (word & 0xFF) | ((word << 8) & 0xFF0000)
                                   : ((word >> 16) & 0xFF) | ((word >> 8) & 0xFF0000);
-  return halves(pair, spread ^ (k1024 | flip * kBothHalves));
+  return halves(pair, spread ^ opaque(k1024 | flip * kBothHalves));
 }
 
 /// Twice the E2M1 floats in the low nibble of each half. Taken as normal numbers they read 1, 1.5,
@@ -79,7 +80,7 @@ std::vector<Values> Decoder::decode(const Values& fetched) const {
       rows[i / 2].push_back(
           format_.bits == 8
               ? words[i]
-              : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^ 0x80808080));
+              : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^ opaque(0x80808080)));
     }
     return rows;
   }
@@ -108,7 +109,7 @@ Values Decoder::widen(DType type, const Value& words) const {
   for (u32 i = 0; i < 2; ++i) {
     if (size_of(type) == 1) {
       const u32 flip = type == DType::I8 ? 0x80 : 0;
-      pairs.push_back(byte_pair(terms_, words, 2 * i, flip) - cast(terms_, 1024.0F + flip));
+      pairs.push_back(precisely("steps", byte_pair(terms_, words, 2 * i, flip) - cast(terms_, 1024.0F + flip)));
     } else if (type == DType::F16) {
       pairs.push_back(halves(terms_, words[i]));
     } else {
@@ -170,7 +171,7 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
 
   const u32 shift = position % 8;
   Value bits = ((words[row] >> (position - shift)) & (0xF * kBothHalves << shift)) |
-               (shift == 0 ? k1024 : k64);
+               opaque(shift == 0 ? k1024 : k64);
   if (const u32 count = cells_.layout().high_bits(); count > 0) {
     const u32 from = high_bit_of(row, k, count);
     const u32 to = shift + 4;
@@ -184,12 +185,13 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
 Value Decoder::weights(const Value& codes, float excess, const Affine& even,
                        const Affine& odd) const {
   const Value zero = make(pair_, {even.zero, odd.zero}) + cast(pair_, excess);
-  if (!even.scale) return codes - zero;
+  const auto centred = [&] { return precisely("centred", codes - zero); };
+  if (!even.scale) return centred();
   const Value scale = make(pair_, {*even.scale, *odd.scale});
-  if (even.offset) return fma(codes - zero, scale, make(pair_, {*even.offset, *odd.offset}));
+  if (even.offset) return fma(centred(), scale, make(pair_, {*even.offset, *odd.offset}));
   // In f32, products of 16-bit numbers are exact, so one instruction can do the work of two.
   const bool exact = pair_ == kF32x2 && !whole_ && size_of(format_.table(Term::Scale)->type) == 2;
-  return exact ? fma(codes, scale, shader::zero(pair_) - zero * scale) : (codes - zero) * scale;
+  return exact ? fma(codes, scale, shader::zero(pair_) - zero * scale) : centred() * scale;
 }
 
 }  // namespace anygemm

@@ -93,7 +93,7 @@ class Backward final : public Operand {
     std::swap(window.outer_size, window.k_size);
     window.patch = {window.patch.depth, window.patch.outer};
     // Steps move down the rows, and the last prefetch lies past them: clamp along both axes.
-    window.group = {kMaxElements, kMaxElements};
+    window.group = {kAnywhere, kAnywhere};
     window.whole_steps = false;
     return window;
   }
