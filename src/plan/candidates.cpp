@@ -11,31 +11,54 @@ namespace {
 
 /// Every one of these tiles, with every one of these arrangements of workers.
 struct Family {
-  Staged staged;
   std::vector<Extent> tiles;
   std::vector<Extent> workers;
-  std::vector<Prefetch> prefetch{Prefetch::None};
+  Staged staged = Staged::None;
+  Prefetch prefetch = Prefetch::None;
 };
 
 using Families = std::vector<Family>;
 
-Families gpu_families(Route route) {
+/// These were the winners of a search over many shapes. Depths are for 16-bit elements.
+Families matrix_families(bool decodes) {
   using enum Prefetch;
+  // Decoding frees the registers that weights arrive in, and quantised ones need few of them.
+  const Prefetch staged_prefetch = decodes ? Early : Late;
+  const u32 wide_depth = decodes ? 64 : 32;
+  return {
+      {{{128, 32, 64}, {64, 32, 128}}, {{1, 8, 1}}, Staged::A, staged_prefetch},
+      {{{64, 64, wide_depth}, {64, 32, 64}}, {{1, 4, 1}, {1, 4, 2}}, Staged::A, staged_prefetch},
+      {{{48, 32, 64}}, {{1, 4, 1}, {1, 6, 1}}, Staged::A, staged_prefetch},
+      {{{32, 32, 64}}, {{1, 2, 1}, {1, 4, 1}, {1, 8, 1}}, Staged::A, staged_prefetch},
+
+      {{{64, decodes ? 64U : 32U, 32}}, {{1, 1, 4}, {1, 1, 8}, {1, 2, 4}}, Staged::None, Late},
+      {{{48, 32, 64}}, {{1, 1, 8}, {1, 2, 4}}, Staged::None, Late},
+      {{{32, 64, 32}, {16, 32, 32}}, {{1, 1, 8}}, Staged::None, Early},
+      {{{32, 32, 32}, {16, 32, 32}}, {{1, 1, 16}}, Staged::None, Early},
+      {{{32, 32, 64}}, {{1, 4, 4}}, Staged::None, Early},
+ {{{32, 32, 128}}, {{1, 8, 1}}, Staged::A, Early},
+      {{{16, 32, 64}}, {{1, 2, 4}, {1, 1, 16}, {1, 1, 32}}, Staged::None, Early},
+      {{{16, 64, 64}}, {{1, 1, 8}}, Staged::None, decodes ? Early : None},
+      {{{16, 32, 64}}, {{1, 1, 4}, {1, 1, 8}}, Staged::None, decodes ? Early : None},
+ {{{16, 32, 32}}, {{1, 2, 4}}, Staged::None, Early},
+
+      {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
+      {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},
+  };
+}
+
+Families gpu_families(Route route, bool decodes) {
   switch (route) {
-    case Route::Matrix:
-      return {
-          {Staged::A, {{128,32,64},{96,32,64},{64,32,128},{64,32,64},{64,64,32},{64,64,64},{48,32,64},{32,32,64},{32,32,128},{64,32,32}}, {{1,8,1},{1,4,1},{1,4,2},{1,2,2},{1,6,1},{1,4,4},{1,2,1}}, {Early, Late}},
-          {Staged::None, {{16,32,32},{16,32,64},{16,32,128},{16,64,64}}, {{1,1,2},{1,1,4},{1,1,8},{1,1,16},{1,1,32},{1,2,4},{2,2,1}}, {None, Early}},
-          {Staged::None, {{32,32,32},{32,32,64},{32,64,32},{48,32,32},{48,32,64},{64,32,32},{64,32,64},{64,64,32}}, {{1,1,4},{1,1,8},{1,1,16},{1,2,4},{1,2,2},{2,2,1},{1,4,4}}, {Early, Late}},
-          {Staged::Both, {{64,64,32},{32,32,32},{64,32,32},{32,32,64},{16,32,32}}, {{2,2,1},{2,4,1}}, {Early, Late}},
-      };
+    case Route::Matrix: return matrix_families(decodes);
     case Route::Tiled:
-      return {
-          {Staged::Both, {{16,8,8},{8,8,16},{8,8,8},{4,8,16},{4,4,16},{4,4,32}}, {{8,16,1},{16,16,1},{4,16,1},{8,8,1}}},
-          {Staged::None, {{4,4,8},{2,4,8},{1,4,8},{4,8,8}}, {{8,8,1},{1,64,1}}},
-      };
+      return {{{{16, 8, 8}, {8, 8, 16}, {4, 8, 16}, {4, 4, 16}}, {{8, 16, 1}}, Staged::Both},
+              {{{8, 8, 16}}, {{16, 16, 1}}, Staged::Both},
+              {{{4, 4, 16}}, {{4, 16, 1}}, Staged::Both},
+              {{{4, 4, 8}, {2, 4, 8}, {1, 4, 8}}, {{8, 8, 1}, {1, 64, 1}}}};
     default:
-      return {{Staged::None, {{1,4,16},{1,4,32},{1,8,16},{2,4,16},{2,4,32},{4,4,8},{4,4,16},{8,4,8},{4,8,8},{8,8,8}}, {{1,2,128},{1,4,64},{1,8,32},{1,8,16},{1,4,32},{1,1,128},{4,8,4},{2,8,16}}}};
+      return {{{{1, 4, 16}, {1, 4, 32}}, {{1, 2, 128}, {1, 4, 32}}},
+              {{{2, 4, 16}, {4, 4, 16}}, {{1, 4, 64}, {1, 4, 32}}},
+              {{{8, 4, 8}, {4, 8, 8}}, {{1, 8, 16}, {1, 4, 32}}}};
   }
 }
 
@@ -43,13 +66,13 @@ Families gpu_families(Route route) {
 Families software_families(Route route) {
   switch (route) {
     case Route::Matrix:
-      return {{Staged::Both, {{16, 16, 16}}, {{2, 2, 1}, {1, 1, 2}}},
-              {Staged::A, {{16, 8, 8}}, {{1, 4, 1}}, {Prefetch::Late}},
-              {Staged::None, {{8, 8, 8}}, {{1, 1, 2}}}};
+      return {{{{16, 16, 16}}, {{2, 2, 1}}, Staged::Both, Prefetch::Late},
+              {{{16, 16, 16}}, {{1, 1, 2}}, Staged::Both},
+              {{{16, 8, 8}}, {{1, 3, 1}}, Staged::A, Prefetch::Late},
+              {{{8, 8, 8}}, {{1, 1, 2}}, Staged::None, Prefetch::Early}};
     case Route::Tiled:
-      return {{Staged::Both, {{4, 8, 8}}, {{8, 8, 1}}},
-              {Staged::None, {{4, 4, 8}, {1, 8, 8}}, {{4, 16, 1}}}};
-    default: return {{Staged::None, {{1, 8, 8}, {4, 4, 8}}, {{1, 4, 16}}}};
+      return {{{{4, 8, 8}}, {{8, 8, 1}}, Staged::Both}, {{{4, 4, 8}, {1, 8, 8}}, {{4, 16, 1}}}};
+    default: return {{{{1, 8, 8}, {4, 4, 8}}, {{1, 4, 16}}}};
   }
 }
 
@@ -80,16 +103,20 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
 
 std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit,
                                const DeviceCaps& caps) {
-  const bool software = caps.kind == DeviceKind::Software;
+  const bool decodes = !is_float(problem.b_type());
+  const Families families = caps.kind == DeviceKind::Software ? software_families(route) : gpu_families(route, decodes);
+  const u32 deeper = unit.input == DType::I8 ? 2 : 1;
+  // Phones have a fraction of a discrete GPU's registers, which the cost model does not know.
+  const bool small_tiles = caps.kind == DeviceKind::Integrated && route != Route::Matrix;
   std::vector<Tactic> tactics;
-  for (const Family& family : software ? software_families(route) : gpu_families(route)) {
+  for (const Family& family : families) {
     const Extent least = smallest_matrix_tile(unit, family.staged);
     for (const Extent& wanted : family.tiles) {
-      const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n),
-                        round_up(wanted.k * (unit.input == DType::I8 ? 2 : 1), least.k)};
+      const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n), round_up(wanted.k * deeper, least.k)};
+      if (small_tiles && tile.m * tile.n > 32) continue;
       for (const Extent& workers : family.workers) {
-        for (auto p : family.prefetch) { const Tactic tactic{route, tile, workers, family.staged, p};
-        if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic); }
+        const Tactic tactic{route, tile, workers, family.staged, family.prefetch};
+        if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic);
       }
     }
   }

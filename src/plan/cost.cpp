@@ -4,8 +4,7 @@
 #include <cmath>
 
 namespace anygemm {
-double P[64] = {1755, 2.0,  345, 0.9, 170, 55, 4200, 1800, 600, 100, 2.0, 1.0, 500, 2,  8, 2.0,
-                2.2,  2500, 0.5, 1.0, 2,   30, 0.3,  1.0,  0.5, 300, 0.5, 3,   1.5, 1.0};  // KNOB
+double P[64] = {1755, 0.954427, 442.571, 0.907783, 94.3465, 119.42, 5730.99, 1725.64, 408.393, 220.984, 1.19444, 0.82339, 3238.62, 7.96622, 8.59507e-14, 5.44483, 4.256, 825.754, 1.31341, 3.6744e-15, 4.21485, 56.0545, 0.0376082, 8.217, 0.444071, 971.847, 3.65527, 2.37754, 0.469792, 0.572657};  // KNOB
 namespace {
 
 #define kCyclesPerMicrosecond 1755.0
@@ -97,7 +96,7 @@ double CostModel::wave_cycles(double resident, double cores, u32 splits) const {
   const double leaving = outputs * ((narrow ? kNarrowStore : 1) * kStoreCycles *
                                         (splits > 1 ? 4 : size_of(problem_.out.type)) +
                                     (work_.drains ? kDrainCycles * tactic.workers.k : 0));
-  return kStartCycles + (ahead ? latency * P[19] + step * P[22] : 0) + steps * step +
+  return kStartCycles + steps * step +
          leaving / std::pow(resident, kStoreOverlap) + (work_.drains ? P[21] * tactic.tile.m : 0);
 }
 

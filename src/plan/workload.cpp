@@ -72,7 +72,9 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
 
   work.instructions += loaded * reading.instructions;
   work.near_bytes += loaded * reading.fetched * (distinct < 0.5 ? 1 : reading.scatter);
-  work.registers += loaded * reading.fetched / 4 * (!staged && tactic.prefetch != Prefetch::None ? 2 : 1);
+  // Loads that are not a step ahead are issued a few at a time.
+  const double copies = staged ? 1 : tactic.prefetch != Prefetch::None ? 2 : 0.6;
+  work.registers += loaded * reading.fetched / 4 * copies;
   if (staged) {
     // Invocations that read the same words of shared memory get them by one broadcast.
     work.instructions += loaded * size / 4 + used * size / 16;
@@ -87,13 +89,13 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
 
 Workload workload_of(const GemmKernel& kernel) {
   constexpr double kLoopInstructions = 12;
-  constexpr double kSpareRegisters = 40;
+  constexpr std::array kSpareRegisters{16.0, 40.0, 70.0};  // For addresses and fragments, by staging.
   const Tactic& tactic = kernel.tactic;
   const bool matrix = tactic.route == Route::Matrix;
   const double sums = 1.0 * tactic.tile.m * tactic.tile.n / kernel.worker_size;
   const double products = sums * tactic.tile.k;
   Workload work{.instructions = kLoopInstructions,
-                .registers = kSpareRegisters + sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
+                .registers = kSpareRegisters.at(static_cast<size_t>(tactic.staged)) + sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
                 .shared_bytes = 4.0 * loop_of(tactic).shared_words(kernel),
                 .drains = tactic.workers.k > 1 || (matrix && (tactic.staged == Staged::Both ||
                                                               kernel.epilogue.out.width() == 1))};
@@ -108,7 +110,7 @@ Workload workload_of(const GemmKernel& kernel) {
                       : tactic.staged == Staged::None ? 8
                                                       : tactic.tile.k;
     work.instructions += 3 * products / depth;
-    work.registers += matrix ? 24 : sums;
+    work.registers += matrix ? 1.2 * sums : sums;
   }
   work.a_bytes = add_operand(kernel, Port::A, work);
   work.b_bytes = add_operand(kernel, Port::B, work);

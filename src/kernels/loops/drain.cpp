@@ -1,7 +1,5 @@
 #include "kernels/loops/drain.h"
 
-#include <numeric>
-
 namespace anygemm {
 
 using namespace shader;
@@ -10,15 +8,17 @@ namespace {
 
 /// Runs `body` for each index below `count`, spread over the workgroup.
 void share_out(u32 count, u32 invocations, const std::function<void(const Value&)>& body) {
+  // Unrolled, an invocation's turns overlap, and share most of their address arithmetic.
+  constexpr u32 kMostUnrolled = 16;
   const auto turn = [&](const Value& first) {
-    const Value index = let("index", first + invocation_index());
+    const Value index = invocation_index() + first;
     when(count % invocations == 0 ? boolean(true) : index < count, [&] { body(index); });
   };
-  if (count <= invocations) {
-    turn(0);
-  } else {
+  if (count > kMostUnrolled * invocations) {
     loop("first", 0, count, invocations, turn);
+    return;
   }
+  for (u32 first = 0; first < count; first += invocations) turn(first);
 }
 
 /// With many parts and few outputs, most invocations would idle. This has all of them fold the
@@ -46,17 +46,20 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
            const std::function<Value(const Value&)>& tile_row) {
   const u32 width = epilogue.width();
   const u32 count = strip.rows * strip.columns / width;
-  // Lanes cover 32 columns before they move down a row: whole sectors, and no bank conflicts.
-  const u32 run = epilogue.access() == Access::Columns ? 1 : std::gcd(strip.columns, 32U) / width;
-  const auto column_of = [&](const Value& index) { return (index / (run * strip.rows) * run + index % run) * width; };
+  // Neighbouring invocations store to neighbouring addresses.
+  const u32 run = epilogue.access() == Access::Columns ? 1 : strip.columns / width;
+  const auto row_of = [&](const Value& index) { return run > 1 ? index / run : index % strip.rows; };
+  const auto column_of = [&](const Value& index) { return (run > 1 ? index % run : index / strip.rows) * width; };
   // The columns' terms may come from memory, so they are asked for before the wait if they can be.
   std::optional<Columns> own;
-  if (count <= invocations) own = epilogue.columns(column_of(min(invocation_index(), count - 1)), width);
+  if (count <= invocations || (run > 1 && invocations % run == 0)) {
+    own = epilogue.columns(column_of(invocation_index()), width);
+  }
 
   barrier();
   const u32 parts = fold_parts(shared, strip, invocations);
   share_out(count, invocations, [&](const Value& index) {
-    const Value row = let("row", index / run % strip.rows);
+    const Value row = let("row", row_of(index));
     const Value column = let("column", column_of(index));
     const Value first = let("first", strip.address(0, row, column));
     Values sums;
