@@ -27,16 +27,17 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
         let("patch_outer", (one_run ? index / run : index / run % across) * patch.outer),
         let("patch_k", ((one_run ? 0 : index / (run * across) * run) + index % run) * patch.depth)};
   };
+  // Where no carry is possible, all of an invocation's patches are at constant distances.
+  const bool regular = std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
   const Corner own = corner_of(invocation_index());
   for (u32 first = 0; first < count; first += invocations) {
     const Value index = invocation_index() + first;
-    // Where no carry is possible, all of an invocation's patches are at constant distances.
+    const bool all_active = first + invocations <= count;
     const Corner shift = corner_of(first);
-    const bool constant =
-        std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
-    const Corner corner =
-        constant ? Corner{own.outer + shift.outer, own.k + shift.k} : corner_of(index);
-    shares_.push_back({corner, first + invocations <= count ? boolean(true) : index < count,
+    // Even an idle invocation makes the first fetch, so its patch must lie in the tile too.
+    const Corner corner = regular && all_active ? Corner{own.outer + shift.outer, own.k + shift.k}
+                                                : corner_of(min(index, count - 1));
+    shares_.push_back({corner, all_active ? boolean(true) : index < count,
                        Registers("fetched", operand_->fetch(absolute(corner, tile.k_begin)))});
   }
 }
