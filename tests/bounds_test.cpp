@@ -14,7 +14,8 @@ namespace {
 
 using check::Family;
 
-void expect_in_bounds(const std::vector<KernelSpec>& specs, const std::vector<Dispatch>& dispatches, check::Random& random) {
+void expect_in_bounds(const std::vector<KernelSpec>& specs, const std::vector<Dispatch>& dispatches,
+                      check::Random& random) {
   std::vector<shader::Kernel> kernels;
   for (const KernelSpec& spec : specs) kernels.push_back(generate_kernel(spec));
   for (const Dispatch& dispatch : dispatches) {
@@ -61,9 +62,10 @@ TEST_P(Bounds, HoldForEveryKindOfTactic) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Hopper, Bounds,
-                         testing::Combine(testing::Values(Family::Float, Family::WeightOnly, Family::Integer),
-                                          testing::Values(AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY)));
+INSTANTIATE_TEST_SUITE_P(
+    Hopper, Bounds,
+    testing::Combine(testing::Values(Family::Float, Family::WeightOnly, Family::Integer),
+                     testing::Values(AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY)));
 
 }  // namespace
 }  // namespace anygemm

@@ -10,7 +10,8 @@ Dequantizer::Dequantizer(const DequantizeSpec& spec, Tile tile)
   cells_.emplace(*spec.weights, Window{.port = Port::B,
                                        .origin = tile_.origin(Port::B),
                                        .outer_size = tile_.sizes.n,
-                                       .k_size = tile_.sizes.k, .group = {kAnywhere, 1}});
+                                       .k_size = tile_.sizes.k,
+                                       .group = {kAnywhere, 1}});
 }
 
 /// The scale, the zero point and the sum of centred codes, which follow a copied row.
@@ -30,7 +31,8 @@ Columns Dequantizer::columns(const Value& first, u32 count) const {
   };
   Columns columns{first};
   if (spec_.a_zero) columns.sums = read(&Cells::sums);
-  if (spec_.weights && spec_.weights->quantization->scaled) columns.channels = read(&Cells::channels);
+  if (spec_.weights && spec_.weights->quantization->scaled)
+    columns.channels = read(&Cells::channels);
   return columns;
 }
 
@@ -39,8 +41,10 @@ Columns Dequantizer::columns(const Value& first, u32 count) const {
 void Dequantizer::centre(const Value& row, const Columns& columns, Values& sums) const {
   if (spec_.a_zero) {
     const Type type = sums[0].type();
-    const Value zero = cast(type, spec_.rows ? bitcast(kI32, row_terms(row)[1]) : param(Param::AZero));
-    for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] - zero * bitcast(type, columns.sums[i]);
+    const Value zero =
+        cast(type, spec_.rows ? bitcast(kI32, row_terms(row)[1]) : param(Param::AZero));
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] = sums[i] - zero * bitcast(type, columns.sums[i]);
   }
   if (spec_.b_zero) {
     const Value excess = let("excess", param(Param::BZero) * bitcast(kI32, row_terms(row)[2]));
@@ -52,7 +56,8 @@ void Dequantizer::scale(const Value& row, const Columns& columns, Values& sums) 
   Value factor = param(Param::Alpha);
   if (spec_.rows) factor = let("factor", factor * bitcast(kF32, row_terms(row)[0]));
   for (size_t i = 0; i < sums.size(); ++i) {
-    sums[i] = (columns.channels.empty() ? factor : factor * bitcast(kF32, columns.channels[i])) * cast(kF32, sums[i]);
+    sums[i] = (columns.channels.empty() ? factor : factor * bitcast(kF32, columns.channels[i])) *
+              cast(kF32, sums[i]);
   }
 }
 

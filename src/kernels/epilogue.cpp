@@ -26,7 +26,8 @@ void Epilogue::store(const Value& row, const Columns& columns, Values sums) cons
     for (u32 i = 0; i < sums.size(); i += width()) {
       const Value n = columns.first + i;
       const Values run(sums.begin() + i, sums.begin() + i + width());
-      when(i == 0 ? boolean(true) : n < tile_.sizes.n, [&] { out_.store(m, n, bare ? run : finish(m, n, run)); });
+      when(i == 0 ? boolean(true) : n < tile_.sizes.n,
+           [&] { out_.store(m, n, bare ? run : finish(m, n, run)); });
     }
   });
 }

@@ -33,7 +33,8 @@ Value to_code(const Value& value, const Value& zero_point, int lowest, int highe
   const Value clamped = min(max(code, static_cast<float>(lowest)), static_cast<float>(highest));
   // Adding a small integer to this float adds it to the bits, which is quicker than converting.
   constexpr float kUnitPlace = 0x1.8p23F;
-  return let("code", bitcast(kI32, bitcast(kU32, clamped + kUnitPlace) - std::bit_cast<u32>(kUnitPlace)));
+  return let("code",
+             bitcast(kI32, bitcast(kU32, clamped + kUnitPlace) - std::bit_cast<u32>(kUnitPlace)));
 }
 
 Value to_byte(DType type, const Value& value, const Value& zero_point) {

@@ -20,9 +20,10 @@ const char* name_of(Route route) { return kRoutes.at(static_cast<size_t>(route) 
 
 std::string name_of(const Tactic& tactic) {
   return concat(name_of(tactic.route), ":t", name_of(tactic.tile), ":w", name_of(tactic.workers),
-                ":", kStaged.at(static_cast<size_t>(tactic.staged)), ":p", static_cast<int>(tactic.prefetch), ":s",
-                tactic.splits, tactic.copy_a || tactic.copy_b ? ":copy-" : "",
-                tactic.copy_a ? "a" : "", tactic.copy_b ? "b" : "");
+                ":", kStaged.at(static_cast<size_t>(tactic.staged)), ":p",
+                static_cast<int>(tactic.prefetch), ":s", tactic.splits,
+                tactic.copy_a || tactic.copy_b ? ":copy-" : "", tactic.copy_a ? "a" : "",
+                tactic.copy_b ? "b" : "");
 }
 
 Tactic parse_tactic(std::string_view name) {

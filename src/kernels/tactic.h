@@ -27,7 +27,7 @@ struct Tactic {
   Extent workers;  ///< Workers in a workgroup, along each axis.
   Staged staged = Staged::None;
   Prefetch prefetch = Prefetch::None;
-  u32 splits = 1;         ///< Workgroups that share the K of one tile.
+  u32 splits = 1;  ///< Workgroups that share the K of one tile.
   // Whether a pass first copies an operand into the workspace, in the layout that is read fastest.
   bool copy_a = false;
   bool copy_b = false;

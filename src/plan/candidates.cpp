@@ -23,25 +23,29 @@ using Families = std::vector<Family>;
 Families matrix_families(bool decodes) {
   using enum Prefetch;
   // Decoding frees the registers that weights arrive in, and quantised ones need few of them.
-  const Prefetch staged_prefetch = decodes ? Early : Late;
-  const u32 wide_depth = decodes ? 64 : 32;
+  const Prefetch staged = decodes ? Early : Late;
+  const Prefetch streaming = decodes ? Early : None;
+  const u32 roomy = decodes ? 2 : 1;
   return {
-      {{{128, 32, 64}, {64, 32, 128}}, {{1, 8, 1}}, Staged::A, staged_prefetch},
-      {{{64, 64, wide_depth}, {64, 32, 64}}, {{1, 4, 1}, {1, 4, 2}}, Staged::A, staged_prefetch},
-      {{{48, 32, 64}}, {{1, 4, 1}, {1, 6, 1}}, Staged::A, staged_prefetch},
-      {{{32, 32, 64}}, {{1, 2, 1}, {1, 4, 1}, {1, 8, 1}}, Staged::A, staged_prefetch},
-
-      {{{64, decodes ? 64U : 32U, 32}}, {{1, 1, 4}, {1, 1, 8}, {1, 2, 4}}, Staged::None, Late},
+      // Many rows.
+      {{{128, 32, 64}, {64, 32, 128}}, {{1, 8, 1}}, Staged::A, staged},
+      {{{64, 64, 32}}, {{1, 4, 1}}, Staged::A, staged},
+      {{{64, 64, 32 * roomy}}, {{1, 4, 2}}, Staged::A, staged},
+      {{{64, 32, 64}}, {{1, 4, 1}, {1, 4, 2}}, Staged::A, staged},
+      {{{48, 32, 64}}, {{1, 4, 1}, {1, 6, 1}}, Staged::A, staged},
+      {{{32, 32, 64}}, {{1, 2, 1}, {1, 4, 1}}, Staged::A, staged},
+      {{{32, 32, 128}}, {{1, 8, 1}}, Staged::A, Early},
+      // Too few tiles to fill the GPU, so subgroups share K.
+      {{{64, 32 * roomy, 64 / roomy}}, {{1, 1, 4}, {1, 1, 8}, {1, 2, 4}}, Staged::None, Late},
       {{{48, 32, 64}}, {{1, 1, 8}, {1, 2, 4}}, Staged::None, Late},
       {{{32, 64, 32}, {16, 32, 32}}, {{1, 1, 8}}, Staged::None, Early},
-      {{{32, 32, 32}, {16, 32, 32}}, {{1, 1, 16}}, Staged::None, Early},
+      {{{32, 32, 32}, {16, 32, 32 * roomy}}, {{1, 1, 16}}, Staged::None, Early},
       {{{32, 32, 64}}, {{1, 4, 4}}, Staged::None, Early},
- {{{32, 32, 128}}, {{1, 8, 1}}, Staged::A, Early},
-      {{{16, 32, 64}}, {{1, 2, 4}, {1, 1, 16}, {1, 1, 32}}, Staged::None, Early},
-      {{{16, 64, 64}}, {{1, 1, 8}}, Staged::None, decodes ? Early : None},
-      {{{16, 32, 64}}, {{1, 1, 4}, {1, 1, 8}}, Staged::None, decodes ? Early : None},
- {{{16, 32, 32}}, {{1, 2, 4}}, Staged::None, Early},
-
+      {{{16, 32, 64}, {16, 32, 64 * roomy}}, {{1, 2, 4}}, Staged::None, Early},
+      {{{16, 32, 64}, {16, 64, 64}}, {{1, 1, 8}}, Staged::None, streaming},
+      {{{16, 32, 64}}, {{1, 1, 4}}, Staged::None, streaming},
+      {{{16, 32, 32 * roomy}}, {{1, 1, 32}}},
+      // For devices whose lane maps are unknown.
       {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
       {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},
   };
@@ -56,7 +60,9 @@ Families gpu_families(Route route, bool decodes) {
               {{{4, 4, 16}}, {{4, 16, 1}}, Staged::Both},
               {{{4, 4, 8}, {2, 4, 8}, {1, 4, 8}}, {{8, 8, 1}, {1, 64, 1}}}};
     default:
-      return {{{{1, 4, 16}, {1, 4, 32}}, {{1, 2, 128}, {1, 4, 32}}},
+      return {{{{1, 4, 16}}, {{1, 2, 128}, {1, 1, 128}}},
+              {{{1, 4, 32}}, {{1, 2, 128}, {1, 4, 32}}},
+              {{{1, 8, 8}}, {{1, 8, 16}, {1, 4, 64}}},
               {{{2, 4, 16}, {4, 4, 16}}, {{1, 4, 64}, {1, 4, 32}}},
               {{{8, 4, 8}, {4, 8, 8}}, {{1, 8, 16}, {1, 4, 32}}}};
   }
@@ -104,7 +110,8 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
 std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit,
                                const DeviceCaps& caps) {
   const bool decodes = !is_float(problem.b_type());
-  const Families families = caps.kind == DeviceKind::Software ? software_families(route) : gpu_families(route, decodes);
+  const Families families =
+      caps.kind == DeviceKind::Software ? software_families(route) : gpu_families(route, decodes);
   const u32 deeper = unit.input == DType::I8 ? 2 : 1;
   // Phones have a fraction of a discrete GPU's registers, which the cost model does not know.
   const bool small_tiles = caps.kind == DeviceKind::Integrated && route != Route::Matrix;
@@ -112,7 +119,8 @@ std::vector<Tactic> candidates(const Problem& problem, Route route, const Matrix
   for (const Family& family : families) {
     const Extent least = smallest_matrix_tile(unit, family.staged);
     for (const Extent& wanted : family.tiles) {
-      const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n), round_up(wanted.k * deeper, least.k)};
+      const Extent tile{round_up(wanted.m, least.m), round_up(wanted.n, least.n),
+                        round_up(wanted.k * deeper, least.k)};
       if (small_tiles && tile.m * tile.n > 32) continue;
       for (const Extent& workers : family.workers) {
         const Tactic tactic{route, tile, workers, family.staged, family.prefetch};

@@ -4,48 +4,45 @@
 #include <cmath>
 
 namespace anygemm {
-double P[64] = {1755, 0.954427, 442.571, 0.907783, 94.3465, 119.42, 5730.99, 1725.64, 408.393, 220.984, 1.19444, 0.82339, 3238.62, 7.96622, 8.59507e-14, 5.44483, 4.256, 825.754, 1.31341, 3.6744e-15, 4.21485, 56.0545, 0.0376082, 8.217, 0.444071, 971.847, 3.65527, 2.37754, 0.469792, 0.572657};  // KNOB
 namespace {
 
-#define kCyclesPerMicrosecond 1755.0
-#define kLaunchMicroseconds P[1]
-#define kProductsPerCycle P[2]
-#define kInstructionsPerCycle P[3]
-#define kNearBytesPerCycle P[4]
-#define kFarBytesPerCycle P[5]
-#define kAllFarBytesPerCycle P[6]
-#define kMemoryBytesPerCycle P[7]
-#define kLatency P[8]
-#define kBarrierCycles P[9]
-#define kLoneInstructionCycles P[10]
-#define kLoneProductCycles P[11]
-#define kStartCycles P[12]
-#define kStoreCycles P[13]
-#define kDrainCycles P[14]
-#define kSpillCost P[15]
-#define kPassMicroseconds P[16]
-#define kPassBytesPerCycle P[17]
-#define kColdLatency P[25]
-#define kNarrowStore P[27]
-#define kMatrixIssue P[18]
-#define kStoreOverlap P[24]
+// One core of a GPU. The rates were fitted to timings of many tactics on an H100, so they are what
+// kernels get, not what a data sheet says. Times are in cycles.
+constexpr double kCyclesPerMicrosecond = 1755;
+constexpr double kPartitions = 4;          // Each issues for its own subgroups.
+constexpr double kProductsPerCycle = 365;  // In one partition.
+constexpr double kInstructionsPerCycle = 0.79;
+constexpr double kLoneProductsPerCycle = 245;  // For a subgroup with no other to overlap with.
+constexpr double kNearBytesPerCycle = 93;
+constexpr double kFarBytesPerCycle = 39;
+constexpr double kMemoryBytesPerCycle = 13.3;  // If all cores are asking.
+constexpr double kPassBytesPerCycle = 18;
 
-constexpr double kPartitions = 4;
-constexpr double kRegistersPerCore = 65536;
-constexpr double kMostRegisters = 255;
-constexpr double kSubgroupsPerCore = 64;
-constexpr double kSharedBytesPerCore = 100 << 10;
+constexpr double kCacheLatency = 430;
+constexpr double kMemoryLatency = 1050;  // On top of that.
+constexpr double kBarrier = 70;
+constexpr double kLaunch = 3120;
+constexpr double kPassLaunch = 6200;
+constexpr double kWaveStart = 1810;
+constexpr double kSplit = 95;  // For each that is added up.
+
+// For each output: by its bytes, by the parts that a drain adds up, and if it is stored alone.
+constexpr double kStoreByte = 0.042;
+constexpr double kDrainPart = 0.019;
+constexpr double kLoneStore = 0.155;
+constexpr double kDrainRow = 44;
+
+constexpr double kRegisters = 65536;
+constexpr double kRegistersPerInvocation = 255;
+constexpr double kSpillInstructions = 4.5;
+constexpr double kSubgroups = 64;
+constexpr double kSharedBytes = 100 << 10;
 
 /// The time for several resources that work side by side, but never overlap perfectly.
 double overlapped(std::initializer_list<double> times) {
   double sum = 0;
   for (const double time : times) sum += time * time * time * time;
   return std::sqrt(std::sqrt(sum));
-}
-
-/// A dispatch that only moves data.
-double pass_microseconds(double bytes) {
-  return kPassMicroseconds + bytes / kPassBytesPerCycle / kCyclesPerMicrosecond;
 }
 
 }  // namespace
@@ -57,79 +54,79 @@ CostModel::CostModel(const Problem& problem, const Staging& staging, const GemmK
       kernel_(kernel),
       caps_(caps),
       work_(workload_of(kernel)),
-      tiles_m_(std::max<u64>(ceil_div(problem.m, kernel.tactic.group_tile().m), 1)),
-      tiles_n_(std::max<u64>(ceil_div(problem.n, kernel.tactic.group_tile().n), 1)) {}
+      tile_(kernel.tactic.group_tile()),
+      rows_(std::min<u64>(tile_.m, problem.m)),
+      tiles_m_(std::max<u64>(ceil_div(problem.m, tile_.m), 1)),
+      tiles_n_(std::max<u64>(ceil_div(problem.n, tile_.n), 1)) {}
 
-double CostModel::wave_cycles(double resident, double cores, u32 splits) const {
+double CostModel::most_resident() const {
+  const double invocations = round_up(kernel_.invocations(), caps_.subgroup_size);
+  const double fit = std::min(
+      {kRegisters / std::min(work_.registers, kRegistersPerInvocation) / invocations,
+       kSubgroups * caps_.subgroup_size / invocations, kSharedBytes / (work_.shared_bytes + 1024)});
+  return std::max(std::floor(fit), 1.0);
+}
+
+double CostModel::step(double resident, double cores) const {
   const Tactic& tactic = kernel_.tactic;
-  const Extent tile = tactic.group_tile();
   const double invocations = resident * kernel_.invocations();
-  const double subgroups =
-      std::ceil(invocations / caps_.subgroup_size / kPartitions);  // In a partition.
-  const double spilled = std::max(work_.registers - kMostRegisters, 0.0) * kSpillCost;
-  const double instructions = work_.instructions + spilled;
-  const double multiplying = work_.products * caps_.subgroup_size / kProductsPerCycle;
+  const double subgroups = std::ceil(invocations / caps_.subgroup_size / kPartitions);
+  const double spilling =
+      std::max(work_.registers - kRegistersPerInvocation, 0.0) * kSpillInstructions;
+  const double instructions = work_.instructions + spilling;
+  const double products = work_.products * caps_.subgroup_size;
 
   // Every tile reads its operands through the last-level cache, and one of them from memory.
-  const double rows = std::min<double>(tile.m, problem_.m);
-  const double a_bytes = resident * rows * tile.k * work_.a_bytes;
-  const double b_bytes = resident * std::min<double>(tile.n, problem_.n) * tile.k * work_.b_bytes;
-  const double busy = cores / caps_.cores;
+  const double a_bytes = resident * rows_ * tile_.k * work_.a_bytes;
+  const double b_bytes = resident * std::min<double>(tile_.n, problem_.n) * tile_.k * work_.b_bytes;
+  const double cold_bytes = a_bytes / tiles_n_ + b_bytes / tiles_m_;
 
-  // What one subgroup would take if it had the core to itself.
-  const double own = multiplying * kLoneProductCycles + instructions * kLoneInstructionCycles +
-                     (tactic.staged == Staged::None ? 0 : kBarrierCycles);
-  const double latency = kLatency + kColdLatency / tiles_m_;
+  const double alone = products / kLoneProductsPerCycle + instructions +
+                       (tactic.staged == Staged::None ? 0 : kBarrier);
+  const double latency = kCacheLatency + kMemoryLatency / tiles_m_;
   const bool ahead = tactic.prefetch != Prefetch::None || tactic.staged == Staged::Both;
-  const double step = overlapped({
-      subgroups * multiplying,
-      subgroups * (instructions / kInstructionsPerCycle + multiplying * kMatrixIssue),
-      invocations * (work_.near_bytes + 4 * spilled) / kNearBytesPerCycle,
-      (a_bytes + b_bytes) / std::min(kFarBytesPerCycle, kAllFarBytesPerCycle / 132 / busy),
-      (a_bytes / tiles_n_ + b_bytes / tiles_m_) * busy / (kMemoryBytesPerCycle / 132),
-      ahead ? overlapped({own, latency}) : own + latency,
-  });
+  return overlapped(
+      {subgroups * (instructions / kInstructionsPerCycle + products / kProductsPerCycle),
+       invocations * (work_.near_bytes + 4 * spilling) / kNearBytesPerCycle,
+       (a_bytes + b_bytes) / kFarBytesPerCycle,
+       cold_bytes * cores / caps_.cores / kMemoryBytesPerCycle,
+       ahead ? overlapped({alone, latency}) : alone + latency});
+}
 
-  const double steps = ceil_div(ceil_div(problem_.k, splits), tile.k);
-  const double outputs = resident * rows * tile.n / 128;
-  const bool narrow = kernel_.epilogue.out.width() == 1 && splits == 1;
-  const double leaving = outputs * ((narrow ? kNarrowStore : 1) * kStoreCycles *
-                                        (splits > 1 ? 4 : size_of(problem_.out.type)) +
-                                    (work_.drains ? kDrainCycles * tactic.workers.k : 0));
-  return kStartCycles + steps * step +
-         leaving / std::pow(resident, kStoreOverlap) + (work_.drains ? P[21] * tactic.tile.m : 0);
+double CostModel::wave(double resident, double cores, u32 splits) const {
+  const double steps = ceil_div(ceil_div(problem_.k, splits), tile_.k);
+  double each_output = kStoreByte * (splits > 1 ? 4 : size_of(problem_.out.type));
+  if (work_.drains) each_output += kDrainPart * kernel_.tactic.workers.k;
+  if (splits == 1 && kernel_.epilogue.out.width() == 1) each_output += kLoneStore;
+  return kWaveStart + steps * step(resident, cores) + resident * rows_ * tile_.n * each_output +
+         (work_.drains ? kDrainRow * kernel_.tactic.tile.m : 0);
+}
+
+double CostModel::passes(u32 splits) const {
+  const auto pass = [&](double bytes) {
+    return kPassLaunch + bytes / kPassBytesPerCycle / caps_.cores;
+  };
+  const auto count = [](const std::optional<Batch>& batch) { return batch ? batch->count() : 0.0; };
+  const double m = problem_.m;
+  const double n = problem_.n;
+  const double copied =
+      count(staging_.a_copies) * m * problem_.k * (size_of(problem_.a.type) + work_.a_bytes) +
+      count(staging_.b_copies) * n * problem_.k * 2 * work_.b_bytes;
+  // Partial sums are read with more effort than a plain copy takes.
+  const double summed = 1.3 * m * n * problem_.batch.count() * (splits + 1) * 4;
+  return (copied > 0 ? pass(copied) : 0) + (splits > 1 ? pass(summed) + splits * kSplit : 0);
 }
 
 double CostModel::microseconds(u32 splits) const {
-  const double batches = problem_.batch.count();
-  const double groups = std::max(tiles_m_ * tiles_n_ * splits * batches, 1.0);
-  const double invocations = round_up(kernel_.invocations(), caps_.subgroup_size);
-  const double resident = std::max(
-      1.0, std::floor(std::min(
-               {kRegistersPerCore / std::min(work_.registers, kMostRegisters) / invocations,
-                kSubgroupsPerCore * caps_.subgroup_size / invocations,
-                kSharedBytesPerCore / (work_.shared_bytes + 1024)})));
-  const double waves = std::floor(groups / (resident * caps_.cores));
-  const double rest = groups - waves * resident * caps_.cores;
-  double cycles = waves > 0 ? waves * wave_cycles(resident, caps_.cores, splits) : 0;
-  if (rest > 0) {
-    const double last = std::ceil(rest / caps_.cores);
-    cycles += wave_cycles(last, rest / last, splits);
+  const double groups = tiles_m_ * tiles_n_ * splits * problem_.batch.count();
+  const double resident = most_resident();
+  const double full_waves = std::floor(groups / (resident * caps_.cores));
+  double cycles = kLaunch + passes(splits) + full_waves * wave(resident, caps_.cores, splits);
+  if (const double rest = groups - full_waves * resident * caps_.cores; rest > 0) {
+    const double last_resident = std::ceil(rest / caps_.cores);
+    cycles += wave(last_resident, rest / last_resident, splits);
   }
-
-  const double m = problem_.m;
-  const double n = problem_.n;
-  const double k = problem_.k;
-  double copied = 0;
-  if (staging_.a_copies)
-    copied += m * k * staging_.a_copies->count() * (size_of(problem_.a.type) + work_.a_bytes);
-  if (staging_.b_copies) copied += n * k * staging_.b_copies->count() * 2 * work_.b_bytes;
-  const double wide = 132.0 / caps_.cores;
-  return kLaunchMicroseconds + cycles / kCyclesPerMicrosecond +
-         (copied > 0 ? pass_microseconds(copied * wide) : 0) +
-         (splits > 1 ? pass_microseconds(m * n * batches * (splits + 1) * 4 * wide * P[29]) +
-                           splits * P[26] / 100
-                     : 0);
+  return cycles / kCyclesPerMicrosecond;
 }
 
 }  // namespace anygemm

@@ -15,14 +15,22 @@ class CostModel {
   double microseconds(u32 splits) const;
 
  private:
-  /// For `resident` workgroups on each of `cores` cores to run from start to end.
-  double wave_cycles(double resident, double cores, u32 splits) const;
+  /// The workgroups that fit on one core.
+  double most_resident() const;
+
+  // These give cycles, with `resident` workgroups on each of `cores` cores.
+  double step(double resident, double cores) const;
+  double wave(double resident, double cores, u32 splits) const;
+  /// The dispatches before and after the product.
+  double passes(u32 splits) const;
 
   const Problem& problem_;
   const Staging& staging_;
   const GemmKernel& kernel_;
   const DeviceCaps& caps_;
   Workload work_;
+  Extent tile_;
+  double rows_;  ///< Of a tile, that exist.
   double tiles_m_;
   double tiles_n_;
 };

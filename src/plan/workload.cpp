@@ -40,7 +40,7 @@ Reading reading_of(const PackedSpec& spec, DType input, bool /*staged*/) {
   const double decoding = plain_bytes           ? 0
                           : input == DType::I8  ? 0.4
                           : input == DType::F16 ? 1.3
-                                                : 2.5;
+                                                : 3.2;
   Reading reading{codes.bits / 8.0, codes.bits / 8.0, codes.bits / 64.0 + decoding};
   if (codes.fp4 || codes.bits % 4 != 0) reading.instructions += 1.5;
   for (const std::optional<Table>& table : codes.tables) {
@@ -82,24 +82,30 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
   } else if (tactic.prefetch != Prefetch::None) {
     work.instructions += loaded * reading.fetched / 4;
   }
-  return reading.bytes;
+  // Memory is read in bursts, of which a narrow tile of a transposed operand uses only a part.
+  constexpr double kBurstBytes = 64;
+  const Extent group = tactic.group_tile();
+  if (grain_of(operand_spec(kernel, port)).along_k) return reading.bytes;
+  return std::max(reading.bytes, kBurstBytes / (is_a ? group.m : group.n));
 }
 
 }  // namespace
 
 Workload workload_of(const GemmKernel& kernel) {
   constexpr double kLoopInstructions = 12;
-  constexpr std::array kSpareRegisters{16.0, 40.0, 70.0};  // For addresses and fragments, by staging.
+  constexpr std::array kSpareRegisters{8.0, 28.0, 48.0};  // By staging.
   const Tactic& tactic = kernel.tactic;
   const bool matrix = tactic.route == Route::Matrix;
   const double sums = 1.0 * tactic.tile.m * tactic.tile.n / kernel.worker_size;
   const double products = sums * tactic.tile.k;
   Workload work{.instructions = kLoopInstructions,
-                .registers = kSpareRegisters.at(static_cast<size_t>(tactic.staged)) + sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
+                .registers = kSpareRegisters.at(static_cast<size_t>(tactic.staged)) +
+                             sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
                 .shared_bytes = 4.0 * loop_of(tactic).shared_words(kernel),
                 .drains = tactic.workers.k > 1 || (matrix && (tactic.staged == Staged::Both ||
                                                               kernel.epilogue.out.width() == 1))};
   if (matrix) {
+    work.registers += tactic.tile.n / 4.0;  // For the matrices of B.
     work.products = products * size_of(kernel.unit.input) / 2;
   } else {
     const bool packed = kernel.unit.input != DType::I8 || kernel.integer_dot;

@@ -89,7 +89,8 @@ Value precisely(std::string_view name, const Value& value) {
 
 Value opaque(u32 constant) {
   // Grids are one deep.
-  return (builtin(Builtin::GroupCountZ) - 1) * builtin(Builtin::Invocation) + builtin(Builtin::GroupCountZ) * constant;
+  return (builtin(Builtin::GroupCountZ) - 1) * builtin(Builtin::Invocation) +
+         builtin(Builtin::GroupCountZ) * constant;
 }
 
 Var::Var(std::string_view name, const Value& initial) : Value(fresh_name(name, initial.type())) {
@@ -184,7 +185,8 @@ void when(const Value& condition, const Body& body) {
 void loop(std::string_view counter, const Value& begin, const Value& end, const Value& step,
           const std::function<void(const Value&)>& body, Unroll unroll) {
   const Value name = fresh_name(counter, kU32);
-  emit(Action::For, {name, begin, end, step, boolean(unroll == Unroll::Never)}, [&] { body(name); });
+  emit(Action::For, {name, begin, end, step, boolean(unroll == Unroll::Never)},
+       [&] { body(name); });
 }
 
 void return_if(const Value& condition) {

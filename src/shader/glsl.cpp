@@ -41,9 +41,9 @@ constexpr std::array kFunctions{"min",
                                 "unpackHalf2x16",
                                 "dotPacked4x8EXT",
                                 "coopMatMulAdd"};
-constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",
-                               "gl_WorkGroupID.y",        "gl_NumWorkGroups.x", "gl_NumWorkGroups.z",
-                               "gl_SubgroupID",           "gl_SubgroupInvocationID"};
+constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",   "gl_WorkGroupID.y",
+                               "gl_NumWorkGroups.x",      "gl_NumWorkGroups.z", "gl_SubgroupID",
+                               "gl_SubgroupInvocationID"};
 
 size_t distance(Op first, Op op) { return static_cast<size_t>(op) - static_cast<size_t>(first); }
 bool is_operator(Op op) { return op >= Op::Add && op <= Op::And; }
@@ -204,16 +204,17 @@ class Printer {
       case Action::Declare:
         return concat(type(s.operands[0]->type), " ", operand(0),
                       s.operands.size() > 1 ? concat(" = ", operand(1)) : "");
-      case Action::Precise: return concat("precise ", type(s.operands[0]->type), " ", operand(0), " = ", operand(1));
+      case Action::Precise:
+        return concat("precise ", type(s.operands[0]->type), " ", operand(0), " = ", operand(1));
       case Action::Assign: return concat(operand(0), " = ", operand(1));
       case Action::AtomicAnd: return concat("atomicAnd(", list(s.operands), ")");
       case Action::AtomicOr: return concat("atomicOr(", list(s.operands), ")");
       case Action::If: return concat("if (", operand(0), ")");
       case Action::For:
         if (s.operands[4]->bits != 0) extensions_.insert("GL_EXT_control_flow_attributes");
-        return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ", operand(0), " = ",
-                      operand(1), "; ", operand(0), " < ", nested(*s.operands[2], Op::Less), "; ",
-                      operand(0), " += ", operand(3), ")");
+        return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ", operand(0),
+                      " = ", operand(1), "; ", operand(0), " < ", nested(*s.operands[2], Op::Less),
+                      "; ", operand(0), " += ", operand(3), ")");
       case Action::Return: return "return";
       case Action::Barrier: return "barrier()";
       default:

@@ -87,7 +87,8 @@ struct Auditor {
         names[s.operands[0]->name] = i;
         if (!run(s.body)) return false;
       }
-    } else if (s.operands.size() == 2 && s.operands[0]->op == Op::Name && s.operands[0]->type.scalar <= Scalar::U32) {
+    } else if (s.operands.size() == 2 && s.operands[0]->op == Op::Name &&
+               s.operands[0]->type.scalar <= Scalar::U32) {
       names[s.operands[0]->name] = value(*s.operands[1]);
     }
     return s.action != Action::Return && fault.empty();
@@ -100,9 +101,10 @@ struct Auditor {
 
 }  // namespace
 
-std::string audit(const Kernel& kernel, const Dispatch& dispatch, u32 subgroup_size, u32 workgroup, u32 invocation) {
-  Auditor auditor{{invocation, workgroup % dispatch.groups_x, workgroup / dispatch.groups_x, dispatch.groups_x, 1,
-                   invocation / subgroup_size, invocation % subgroup_size}};
+std::string audit(const Kernel& kernel, const Dispatch& dispatch, u32 subgroup_size, u32 workgroup,
+                  u32 invocation) {
+  Auditor auditor{{invocation, workgroup % dispatch.groups_x, workgroup / dispatch.groups_x,
+                   dispatch.groups_x, 1, invocation / subgroup_size, invocation % subgroup_size}};
   for (const ParameterDecl& parameter : kernel.parameters) {
     auditor.names["params." + parameter.name] = dispatch.params.at(parameter.id);
   }

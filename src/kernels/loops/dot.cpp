@@ -50,11 +50,14 @@ Value DotTile::total(u32 row, u32 column) const {
   return input_ == DType::F16 ? cast(kF32, sum[0]) + cast(kF32, sum[1]) : sum;
 }
 
-void DotTile::store(const Epilogue& epilogue, const Placer& place_row, const Placer& place_quad) const {
+void DotTile::store(const Epilogue& epilogue, const Placer& place_row,
+                    const Placer& place_quad) const {
   for (u32 first = 0; first < columns_; first += 4) {
     const Columns quad = epilogue.columns(place_quad(first), 4);
     for (u32 row = 0; row < sums_.size() / columns_; ++row) {
-      epilogue.store(place_row(row), quad, {total(row, first), total(row, first + 1), total(row, first + 2), total(row, first + 3)});
+      epilogue.store(
+          place_row(row), quad,
+          {total(row, first), total(row, first + 1), total(row, first + 2), total(row, first + 3)});
     }
   }
 }

@@ -48,8 +48,12 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
   const u32 count = strip.rows * strip.columns / width;
   // Neighbouring invocations store to neighbouring addresses.
   const u32 run = epilogue.access() == Access::Columns ? 1 : strip.columns / width;
-  const auto row_of = [&](const Value& index) { return run > 1 ? index / run : index % strip.rows; };
-  const auto column_of = [&](const Value& index) { return (run > 1 ? index % run : index / strip.rows) * width; };
+  const auto row_of = [&](const Value& index) {
+    return run > 1 ? index / run : index % strip.rows;
+  };
+  const auto column_of = [&](const Value& index) {
+    return (run > 1 ? index % run : index / strip.rows) * width;
+  };
   // The columns' terms may come from memory, so they are asked for before the wait if they can be.
   std::optional<Columns> own;
   if (count <= invocations || (run > 1 && invocations % run == 0)) {

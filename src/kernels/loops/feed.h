@@ -30,7 +30,8 @@ struct FeedOrigin {
 };
 
 /// A feed looks one step ahead, and no further. NVIDIA's compiler waits for every outstanding load
-/// whenever it waits for one from an earlier iteration, so a deeper pipeline only stalls more often.
+/// whenever it waits for one from an earlier iteration, so a deeper pipeline only stalls more
+/// often.
 class Feed {
  public:
   virtual ~Feed() = default;

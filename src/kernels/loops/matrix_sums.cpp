@@ -167,7 +167,8 @@ void MatrixSums::store_through(const Array& shared, const Epilogue& epilogue) co
         const u32 m = next->first.first;
         when(strip.rows % shape.m == 0 ? boolean(true) : own_row + m < strip.rows, [&] {
           for (; next != sums.end() && next->first.first == m; ++next) {
-            shared.store(own + strip.address(0, m, next->first.second), bitcast(kU32, next->second));
+            shared.store(own + strip.address(0, m, next->first.second),
+                         bitcast(kU32, next->second));
           }
         });
       }

@@ -114,15 +114,16 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
       for (u32 n = 0; scales && n < size.n; n += 4) {
         fetched.push_back(scales->fetch({tile.column + b.outer(n), first * per, k}));
       }
-        for (u32 word = first; word < first + group_words; ++word) {
-          const Values from_a = a.read(stage, word);
-          sums.add(from_a, b.read(stage, word));
-        }
+      for (u32 word = first; word < first + group_words; ++word) {
+        const Values from_a = a.read(stage, word);
+        sums.add(from_a, b.read(stage, word));
+      }
       if (scales) sums.rescale(scales->decode(fetched));
     }
   });
 
-  sums.store(epilogue, [&](u32 row) { return a.outer(row); }, [&](u32 column) { return b.outer(column); });
+  sums.store(
+      epilogue, [&](u32 row) { return a.outer(row); }, [&](u32 column) { return b.outer(column); });
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ Stager::Stager(const GemmKernel& kernel, const Tile& tile, Port port, u32 min_de
         let("patch_k", ((one_run ? 0 : index / (run * across) * run) + index % run) * patch.depth)};
   };
   // Where no carry is possible, all of an invocation's patches are at constant distances.
-  const bool regular = std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
+  const bool regular =
+      std::has_single_bit(invocations) && (count == run * across || std::has_single_bit(across));
   const Corner own = corner_of(invocation_index());
   for (u32 first = 0; first < count; first += invocations) {
     const Value index = invocation_index() + first;

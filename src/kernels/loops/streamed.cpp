@@ -41,7 +41,9 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
   const Tactic& tactic = kernel.tactic;
   const Extent size = tactic.tile;
   if (tactic.workers.k == 1) {
-    sums.store(epilogue, [&](u32 row) { return worker.m * size.m + row; }, [&](u32 column) { return worker.n * size.n + column; });
+    sums.store(
+        epilogue, [&](u32 row) { return worker.m * size.m + row; },
+        [&](u32 column) { return worker.n * size.n + column; });
     return;
   }
 
@@ -101,7 +103,8 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     std::vector<Values> fetched_scales(patches);
     for (u32 i = 0; i < patches; ++i) {
       fetched.push_back(b->fetch(corner(column, i)));
-      for (u32 n = 0; scales && n < size.n; n += 4) fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
+      for (u32 n = 0; scales && n < size.n; n += 4)
+        fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
     }
     // This keeps the compiler from saving registers by waiting for those loads one at a time.
     if (tactic.workers.k > 1 && patches > 2) barrier();

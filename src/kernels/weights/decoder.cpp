@@ -77,10 +77,10 @@ std::vector<Values> Decoder::decode(const Values& fetched) const {
   std::vector<Values> rows(kCell.outer);
   if (type_ == DType::I8) {
     for (u32 i = 0; i < 2 * kCell.outer; ++i) {
-      rows[i / 2].push_back(
-          format_.bits == 8
-              ? words[i]
-              : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^ opaque(0x80808080)));
+      rows[i / 2].push_back(format_.bits == 8
+                                ? words[i]
+                                : let("bytes", ((words[i / 2] << (4 - i % 2 * 4)) & 0xF0F0F0F0) ^
+                                                   opaque(0x80808080)));
     }
     return rows;
   }
@@ -109,7 +109,8 @@ Values Decoder::widen(DType type, const Value& words) const {
   for (u32 i = 0; i < 2; ++i) {
     if (size_of(type) == 1) {
       const u32 flip = type == DType::I8 ? 0x80 : 0;
-      pairs.push_back(precisely("steps", byte_pair(terms_, words, 2 * i, flip) - cast(terms_, 1024.0F + flip)));
+      pairs.push_back(
+          precisely("steps", byte_pair(terms_, words, 2 * i, flip) - cast(terms_, 1024.0F + flip)));
     } else if (type == DType::F16) {
       pairs.push_back(halves(terms_, words[i]));
     } else {
