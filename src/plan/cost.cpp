@@ -11,30 +11,30 @@ namespace {
 constexpr double kCyclesPerMicrosecond = 1755;
 constexpr double kPartitions = 4;          // Each issues for its own subgroups.
 constexpr double kProductsPerCycle = 365;  // In one partition.
-constexpr double kInstructionsPerCycle = 0.79;
-constexpr double kLoneProductsPerCycle = 245;  // For a subgroup with no other to overlap with.
-constexpr double kNearBytesPerCycle = 93;
-constexpr double kFarBytesPerCycle = 39;
-constexpr double kMemoryBytesPerCycle = 13.3;  // If all cores are asking.
-constexpr double kPassBytesPerCycle = 18;
+constexpr double kInstructionsPerCycle = 0.807;
+constexpr double kLoneProductsPerCycle = 258;  // For a subgroup with no other to overlap with.
+constexpr double kNearBytesPerCycle = 93.1;
+constexpr double kFarBytesPerCycle = 44.4;
+constexpr double kMemoryBytesPerCycle = 13.2;  // If all cores are asking.
+constexpr double kPassBytesPerCycle = 14.4;
 
-constexpr double kCacheLatency = 430;
-constexpr double kMemoryLatency = 1050;  // On top of that.
-constexpr double kBarrier = 70;
-constexpr double kLaunch = 3120;
-constexpr double kPassLaunch = 6200;
-constexpr double kWaveStart = 1810;
-constexpr double kSplit = 95;  // For each that is added up.
+constexpr double kCacheLatency = 460;
+constexpr double kMemoryLatency = 900;  // On top of that.
+constexpr double kBarrier = 101;
+constexpr double kLaunch = 2980;
+constexpr double kPassLaunch = 6250;
+constexpr double kWaveStart = 2380;
+constexpr double kSplit = 89.9;  // For each that is added up.
 
 // For each output: by its bytes, by the parts that a drain adds up, and if it is stored alone.
-constexpr double kStoreByte = 0.042;
-constexpr double kDrainPart = 0.019;
-constexpr double kLoneStore = 0.155;
-constexpr double kDrainRow = 44;
+constexpr double kStoreByte = 0.0377;
+constexpr double kDrainPart = 0.0105;
+constexpr double kLoneStore = 0.0731;
+constexpr double kDrainRow = 42.7;
 
 constexpr double kRegisters = 65536;
 constexpr double kRegistersPerInvocation = 255;
-constexpr double kSpillInstructions = 4.5;
+constexpr double kSpillInstructions = 2.03;
 constexpr double kSubgroups = 64;
 constexpr double kSharedBytes = 100 << 10;
 
@@ -71,8 +71,8 @@ double CostModel::step(double resident, double cores) const {
   const Tactic& tactic = kernel_.tactic;
   const double invocations = resident * kernel_.invocations();
   const double subgroups = std::ceil(invocations / caps_.subgroup_size / kPartitions);
-  const double spilling =
-      std::max(work_.registers - kRegistersPerInvocation, 0.0) * kSpillInstructions;
+  const double allowed = std::min(kRegistersPerInvocation, kRegisters / kernel_.invocations());
+  const double spilling = std::max(work_.registers - allowed, 0.0) * kSpillInstructions;
   const double instructions = work_.instructions + spilling;
   const double products = work_.products * caps_.subgroup_size;
 

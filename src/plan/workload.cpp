@@ -27,8 +27,8 @@ Reading reading_of(const StridedSpec& spec, DType input, bool staged) {
     reading.scatter = 4;
   }
   if (!staged) {
-    reading.instructions += spec.along_k ? 0.25 : 1;
-    reading.scatter *= spec.along_k ? 2 : 3;
+    reading.instructions += spec.along_k ? 0.25 : 2;
+    reading.scatter *= spec.along_k ? 1.4 : 3;
   }
   return reading;
 }

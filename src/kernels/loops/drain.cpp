@@ -9,7 +9,7 @@ namespace {
 /// Runs `body` for each index below `count`, spread over the workgroup.
 void share_out(u32 count, u32 invocations, const std::function<void(const Value&)>& body) {
   // Unrolled, an invocation's turns overlap, and share most of their address arithmetic.
-  constexpr u32 kMostUnrolled = 16;
+  constexpr u32 kMostUnrolled = 32;
   const auto turn = [&](const Value& first) {
     const Value index = invocation_index() + first;
     when(count % invocations == 0 ? boolean(true) : index < count, [&] { body(index); });

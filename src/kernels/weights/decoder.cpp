@@ -39,7 +39,12 @@ Value fp4_pair(Type pair, const Value& word) {
   return min(normal, fma(normal, cast(pair, 2.0F), cast(pair, -2.0F))) * sign;
 }
 
-Value to_word(DType type, const Value& pair) {
+Value to_word(DType type, Value pair) {
+  if (type == DType::BF16) {
+    // NVIDIA's conversion truncates. Beside 2^16 times itself, a number is rounded to 8 bits.
+    const Value sum = precisely("sum", fma(pair, cast(kF32x2, 0x1p16F), pair));
+    pair = precisely("rounded", fma(pair, cast(kF32x2, -0x1p16F), sum));
+  }
   return bitcast(kU32, cast({native_scalar(type), 2}, pair));
 }
 
