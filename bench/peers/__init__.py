@@ -1,0 +1,1 @@
+"""Optional adapters that time other libraries."""
