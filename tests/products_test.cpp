@@ -54,6 +54,17 @@ TEST(Product, SplitAlongKOrCopiedIsRightAndRepeatable) {
   }
 }
 
+TEST(Product, WithMoreWorkgroupsThanOneAxisHolds) {
+  Case spec = dense_case(AG_F32, 1, 2, 1);
+  spec.gemm.batch_rank = 1;
+  spec.gemm.batch[0] = 70'000;
+  spec.gemm.a.batch_stride[0] = 1;
+  spec.gemm.b.batch_stride[0] = spec.gemm.out.batch_stride[0] = 2;
+  check::Trial trial(device(), spec);
+  EXPECT_EQ(trial.run(ag::Plan(device(), trial.gemm("tiled:t1x4x8:w1x1x1:none:p0:s1"))).failure,
+            "");
+}
+
 TEST(Product, OfIntegersIsExactUpToTheLimitOfK) {
   Case spec = dense_case(AG_U8, 2, 3, 33025);
   spec.gemm.out.type = AG_I32;

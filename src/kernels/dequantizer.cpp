@@ -4,21 +4,22 @@ namespace anygemm {
 
 using namespace shader;
 
-Dequantizer::Dequantizer(const DequantizeSpec& spec, Tile tile)
-    : spec_(spec), tile_(std::move(tile)) {
+Dequantizer::Dequantizer(const DequantizeSpec& spec, Tile tile, bool by_address)
+    : spec_(spec), tile_(std::move(tile)), by_address_(by_address) {
   if (!spec.weights) return;
   cells_.emplace(*spec.weights, Window{.port = Port::B,
                                        .origin = tile_.origin(Port::B),
                                        .outer_size = tile_.sizes.n,
                                        .k_size = tile_.sizes.k,
-                                       .group = {kAnywhere, 1}});
+                                       .group = {kAnywhere, 1},
+                                       .by_address = by_address});
 }
 
 /// The scale, the zero point and the sum of centred codes, which follow a copied row.
 Value Dequantizer::row_terms(const Value& row) const {
   const Value end = tile_.origin(Port::A) + row * param(Port::A, Place::RowStride) +
                     round_up(tile_.sizes.k, kBlock.depth);
-  return Array::input("row_terms", static_cast<u32>(Port::A), word_vector(4))
+  return Array::input("row_terms", static_cast<u32>(Port::A), word_vector(4), by_address_)
       .load(end / (4 * per_word(spec_.rows.value())));
 }
 

@@ -14,7 +14,7 @@ struct Columns {
 /// The first part of the epilogue: from sums of codes to what they stand for.
 class Dequantizer {
  public:
-  Dequantizer(const DequantizeSpec& spec, Tile tile);
+  Dequantizer(const DequantizeSpec& spec, Tile tile, bool by_address);
 
   /// They may lie past the output's edge.
   Columns columns(const shader::Value& first, u32 count) const;
@@ -28,6 +28,7 @@ class Dequantizer {
 
   DequantizeSpec spec_;
   Tile tile_;
+  bool by_address_;
   std::optional<Cells> cells_;
 };
 

@@ -10,11 +10,11 @@ using namespace shader;
 Epilogue::Epilogue(const EpilogueSpec& spec, const Tile& tile)
     : spec_(spec),
       tile_(tile),
-      dequantizer_(spec.dequantize, tile),
+      dequantizer_(spec.dequantize, tile, spec.reach.by_address),
       out_(spec.out, Port::Out,
            tile.origin(Port::Out) + (spec.partial ? tile.split * param(Param::SplitStride) : 0),
-           spec.storage16) {
-  if (spec.c) c_.emplace(*spec.c, Port::C, tile.origin(Port::C), spec.storage16);
+           spec.reach) {
+  if (spec.c) c_.emplace(*spec.c, Port::C, tile.origin(Port::C), spec.reach);
 }
 
 void Epilogue::store(const Value& row, const Columns& columns, Values sums) const {

@@ -6,21 +6,21 @@ using namespace shader;
 
 namespace {
 
-Array open_array(const ResultSpec& spec, Port port, bool storage16) {
+Array open_array(const ResultSpec& spec, Port port, Reach reach) {
   const u32 binding = static_cast<u32>(port);
   Type element = word_vector(ceil_div(spec.width(), per_word(spec.type)));
-  if (port != Port::Out) return Array::input(name_of(port), binding, element);
-  if (storage16 && size_of(spec.type) == 2 && spec.width() == 1) element = {Scalar::U16};
-  return Array::output(name_of(port), binding, element);
+  if (port != Port::Out) return Array::input(name_of(port), binding, element, reach.by_address);
+  if (reach.storage16 && size_of(spec.type) == 2 && spec.width() == 1) element = {Scalar::U16};
+  return Array::output(name_of(port), binding, element, reach.by_address);
 }
 
 }  // namespace
 
-ResultMatrix::ResultMatrix(const ResultSpec& spec, Port port, const Value& origin, bool storage16)
+ResultMatrix::ResultMatrix(const ResultSpec& spec, Port port, const Value& origin, Reach reach)
     : spec_(spec),
       port_(port),
       origin_(let("origin", origin)),
-      array_(open_array(spec, port, storage16)) {}
+      array_(open_array(spec, port, reach)) {}
 
 Value ResultMatrix::index(const Value& row, const Value& column) const {
   const Value line = origin_ + row * param(port_, Place::RowStride);

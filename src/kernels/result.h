@@ -10,7 +10,7 @@ namespace anygemm {
 /// accesses inside it.
 class ResultMatrix {
  public:
-  ResultMatrix(const ResultSpec& spec, Port port, const shader::Value& origin, bool storage16);
+  ResultMatrix(const ResultSpec& spec, Port port, const shader::Value& origin, Reach reach = {});
 
   u32 width() const { return spec_.width(); }
   shader::Values load(const shader::Value& row, const shader::Value& column) const;

@@ -56,13 +56,21 @@ struct DequantizeSpec {
   auto operator<=>(const DequantizeSpec&) const = default;
 };
 
+/// The optional ways in which a kernel may reach a result.
+struct Reach {
+  bool storage16 = false;
+  bool by_address = false;
+
+  auto operator<=>(const Reach&) const = default;
+};
+
 struct EpilogueSpec {
   DequantizeSpec dequantize;
   ResultSpec out;
   std::optional<ResultSpec> c;
   Activation activation = Activation::None;
   bool partial = false;  ///< Stores one split's bare sums, for a ReduceKernel to finish.
-  bool storage16 = false;
+  Reach reach;
 
   auto operator<=>(const EpilogueSpec&) const = default;
 };

@@ -19,7 +19,8 @@ EpilogueSpec classify_epilogue(const Staging& staging, const DeviceCaps& caps) {
   EpilogueSpec spec{.dequantize = staging.dequantize,
                     .out = classify_result(problem, problem.out),
                     .activation = problem.activation,
-                    .storage16 = caps.storage16};
+                    // A batch's strides leave no room among the parameters for more addresses.
+                    .reach = {caps.storage16, caps.operand_addresses && problem.batch.rank == 0}};
   if (problem.c) {
     spec.c = classify_result(problem, *problem.c);
     if (spec.out.access != Access::Quads || spec.c->access != Access::Quads) {
@@ -123,7 +124,8 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
     kernel.epilogue.out.access = Access::Octets;
   }
   if (tactic.splits > 1)
-    kernel.epilogue = {.out = {kernel.sum_type(), Access::Quads}, .partial = true};
+    kernel.epilogue = {
+        .out = {kernel.sum_type(), Access::Quads}, .partial = true, .reach = kernel.epilogue.reach};
   return kernel;
 }
 

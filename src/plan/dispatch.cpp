@@ -74,9 +74,10 @@ void DispatchWriter::append_to(std::vector<Dispatch>& dispatches, u64 groups_per
   set(Param::InnerBatches, batch_.size[kernel_axes[1]]);
 
   const u64 groups = groups_per_matrix * batches;
-  if (groups > kMaxElements) fail(Status::Unsupported, "the call needs ", groups, " workgroups");
-  dispatch_.groups_y = ceil_div(groups, caps_.max_workgroups);
-  dispatch_.groups_x = ceil_div(groups, dispatch_.groups_y);
+  if (groups > u64{shader::kGridWidth} * caps_.max_workgroups)
+    fail(Status::Unsupported, "the call needs ", groups, " workgroups");
+  dispatch_.groups_x = std::min<u64>(groups, shader::kGridWidth);
+  dispatch_.groups_y = ceil_div(groups, shader::kGridWidth);
   for (u64 repeat = 0; repeat < batch_.count() / batches; ++repeat) {
     for (const Placement& placement : placements_) bind(placement, repeat, kernel_axes);
     dispatches.push_back(dispatch_);

@@ -47,4 +47,12 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
   return {};
 }
 
+std::string objection_to(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps) {
+  if (tactic.splits > 1 && !staging.can_split()) return "a quantised copy of A cannot be split";
+  if ((tactic.copy_a || tactic.copy_b) && staging.bytes > caps.max_binding_bytes) {
+    return "the copy would not fit in one binding";
+  }
+  return {};
+}
+
 }  // namespace anygemm

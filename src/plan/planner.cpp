@@ -72,18 +72,15 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
     for (Tactic tactic : forced ? std::vector{*forced} : candidates(problem, route, *unit, caps)) {
       const Staging staging = stage(problem, *unit, tactic);
       const GemmKernel kernel = gemm_kernel(staging, caps, *unit, tactic);
-      // The pass that adds up splits has no binding to spare for the rows' terms.
-      const bool can_split = !staging.dequantize.rows;
-      std::string objection = objection_to(kernel, caps);
-      if (tactic.splits > 1 && !can_split)
-        objection = "a product with a quantised copy of A cannot be split";
+      std::string objection = objection_to(staging, tactic, caps);
+      if (objection.empty()) objection = objection_to(kernel, caps);
       if (!objection.empty()) {
         refusal = std::move(objection);
         continue;
       }
       const CostModel model(sized, staging, kernel, caps);
-      for (const u32 splits :
-           forced || !can_split ? std::vector{tactic.splits} : useful_splits(sized, caps, tactic)) {
+      for (const u32 splits : forced || !staging.can_split() ? std::vector{tactic.splits}
+                                                             : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
         ranking.tactics.push_back({tactic, model.microseconds(splits)});
       }

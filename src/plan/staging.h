@@ -14,6 +14,9 @@ struct Staging {
   std::optional<Batch> a_copies;
   std::optional<Batch> b_copies;
   u64 bytes = 0;  ///< Of the workspace that the copies take.
+
+  /// The pass that adds up splits has no binding to spare for the rows' terms.
+  bool can_split() const { return !dequantize.rows; }
 };
 
 /// Makes the copies that the tactic asks for, and those that integer arithmetic needs.

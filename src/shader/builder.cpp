@@ -87,11 +87,7 @@ Value precisely(std::string_view name, const Value& value) {
   return result;
 }
 
-Value opaque(u32 constant) {
-  // Grids are one deep.
-  return (builtin(Builtin::GroupCountZ) - 1) * builtin(Builtin::Invocation) +
-         builtin(Builtin::GroupCountZ) * constant;
-}
+Value opaque(u32 constant) { return builtin(Builtin::GroupZ) * invocation_index() + constant; }
 
 Var::Var(std::string_view name, const Value& initial) : Value(fresh_name(name, initial.type())) {
   emit(Action::Declare, {*this, initial});
@@ -111,8 +107,8 @@ Array Array::input(std::string_view name, u32 binding, Type element, bool by_add
   return Array(declare_buffer(name, binding, element, false, by_address));
 }
 
-Array Array::output(std::string_view name, u32 binding, Type element) {
-  return Array(declare_buffer(name, binding, element, true, false));
+Array Array::output(std::string_view name, u32 binding, Type element, bool by_address) {
+  return Array(declare_buffer(name, binding, element, true, by_address));
 }
 
 Array Array::shared(std::string_view name, Type element, u32 count) {
@@ -166,9 +162,7 @@ Value parameter(u32 id, std::string_view name, Type type) {
 
 Value invocation_index() { return builtin(Builtin::Invocation); }
 
-Value workgroup_index() {
-  return builtin(Builtin::GroupY) * builtin(Builtin::GroupCountX) + builtin(Builtin::GroupX);
-}
+Value workgroup_index() { return builtin(Builtin::GroupY) * kGridWidth + builtin(Builtin::GroupX); }
 
 Value subgroup_index() { return builtin(Builtin::Subgroup); }
 Value lane_index() { return builtin(Builtin::Lane); }

@@ -39,7 +39,7 @@ enum class Major { Row, Column };
 class Array {
  public:
   static Array input(std::string_view name, u32 binding, Type element, bool by_address = false);
-  static Array output(std::string_view name, u32 binding, Type element);
+  static Array output(std::string_view name, u32 binding, Type element, bool by_address = false);
   static Array shared(std::string_view name, Type element, u32 count);
 
   const Type& element() const { return name_.type(); }
@@ -63,7 +63,7 @@ class Array {
 Value parameter(u32 id, std::string_view name, Type type);
 
 Value invocation_index();
-/// The workgroup's index in a grid that the host may have folded into two dimensions.
+/// The workgroup's index in the whole grid.
 Value workgroup_index();
 Value subgroup_index();
 Value lane_index();

@@ -41,9 +41,9 @@ constexpr std::array kFunctions{"min",
                                 "unpackHalf2x16",
                                 "dotPacked4x8EXT",
                                 "coopMatMulAdd"};
-constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",   "gl_WorkGroupID.y",
-                               "gl_NumWorkGroups.x",      "gl_NumWorkGroups.z", "gl_SubgroupID",
-                               "gl_SubgroupInvocationID"};
+constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",
+                               "gl_WorkGroupID.y",        "gl_WorkGroupID.z",
+                               "gl_SubgroupID",           "gl_SubgroupInvocationID"};
 
 size_t distance(Op first, Op op) { return static_cast<size_t>(op) - static_cast<size_t>(first); }
 bool is_operator(Op op) { return op >= Op::Add && op <= Op::And; }
@@ -93,17 +93,17 @@ class Printer {
       constants += concat("  uint64_t address", binding, ";\n");
     for (const BufferDecl& buffer : kernel.buffers) {
       const std::string element = type(buffer.element);
+      const char* access = buffer.writable ? "" : "readonly ";
       if (buffer.by_address) {
         extensions_.insert(
             {"GL_EXT_buffer_reference", "GL_EXT_shader_explicit_arithmetic_types_int64"});
         addressed_[buffer.name] = buffer.binding;
         text_ +=
-            concat("layout(buffer_reference, buffer_reference_align = ", 4 * buffer.element.columns,
-                   ") readonly buffer ", buffer.name, "_at { ", element, " value; };\n");
+            concat("layout(buffer_reference, buffer_reference_align = ", buffer.element.bytes(),
+                   ") ", access, "buffer ", buffer.name, "_at { ", element, " value; };\n");
       } else {
-        text_ +=
-            concat("layout(binding = ", buffer.binding, ") ", buffer.writable ? "" : "readonly ",
-                   "buffer ", buffer.name, "_block { ", element, " ", buffer.name, "[]; };\n");
+        text_ += concat("layout(binding = ", buffer.binding, ") ", access, "buffer ", buffer.name,
+                        "_block { ", element, " ", buffer.name, "[]; };\n");
       }
     }
     for (const ParameterDecl& parameter : kernel.parameters) {
@@ -167,7 +167,7 @@ class Printer {
     if (!addressed_.contains(array)) {
       return concat(array, "[", nested(*e.operands[1], Op::Add, true), plus(e.bits), "]");
     }
-    const u32 size = 4 * e.type.columns;
+    const u32 size = e.type.bytes();
     return concat(array, "_at(params.address", addressed_[array], " + uint64_t(",
                   nested(*e.operands[1], Op::Multiply), " * ", size, "u)", plus(e.bits * size),
                   ").value");

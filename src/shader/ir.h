@@ -22,6 +22,7 @@ struct Type {
   u32 rows = 1;
   MatrixUse use = MatrixUse::None;
 
+  u32 bytes() const { return columns * (scalar == Scalar::I8 ? 1 : scalar <= Scalar::F32 ? 4 : 2); }
   bool operator==(const Type&) const = default;
 };
 
@@ -70,7 +71,10 @@ enum class Op {
   MatrixLength,
 };
 
-enum class Builtin { Invocation, GroupX, GroupY, GroupCountX, GroupCountZ, Subgroup, Lane };
+enum class Builtin { Invocation, GroupX, GroupY, GroupZ, Subgroup, Lane };
+
+/// The host folds a grid with more workgroups into rows of this many, and makes it one deep.
+constexpr u32 kGridWidth = 32768;
 
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;

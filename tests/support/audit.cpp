@@ -33,10 +33,8 @@ Number calculate(Op op, u32 a, u32 b) {
   }
 }
 
-u32 bytes_of(Scalar scalar) { return scalar == Scalar::I8 ? 1 : scalar <= Scalar::F32 ? 4 : 2; }
-
 struct Auditor {
-  std::array<u32, 7> builtins;
+  std::array<u32, 6> builtins;
   std::unordered_map<std::string, Number> names;
   std::unordered_map<std::string, u64> lengths;
   std::string fault;
@@ -64,7 +62,7 @@ struct Auditor {
     const Type& type = s.operands[0]->type;
     const bool by_columns = s.operands[4]->bits != 0;
     const u32 lines = by_columns ? type.columns : type.rows;
-    const u32 line_words = (by_columns ? type.rows : type.columns) * bytes_of(type.scalar) / 4;
+    const u32 line_words = (by_columns ? type.rows : type.columns) * Type{type.scalar}.bytes() / 4;
     const u32 stride = s.operands[3]->bits;
     check(s.operands[1]->name, *s.operands[2], (lines - 1) * stride + line_words - 1);
     if ((value(*s.operands[2]).value_or(1) | stride) % std::min(line_words, 4U) != 0) {
@@ -103,15 +101,15 @@ struct Auditor {
 
 std::string audit(const Kernel& kernel, const Dispatch& dispatch, u32 subgroup_size, u32 workgroup,
                   u32 invocation) {
-  Auditor auditor{{invocation, workgroup % dispatch.groups_x, workgroup / dispatch.groups_x,
-                   dispatch.groups_x, 1, invocation / subgroup_size, invocation % subgroup_size}};
+  Auditor auditor{{invocation, workgroup % dispatch.groups_x, workgroup / dispatch.groups_x, 0,
+                   invocation / subgroup_size, invocation % subgroup_size}};
   for (const ParameterDecl& parameter : kernel.parameters) {
     auditor.names["params." + parameter.name] = dispatch.params.at(parameter.id);
   }
   for (const SharedDecl& array : kernel.shared) auditor.lengths[array.name] = array.count;
   for (const BufferDecl& buffer : kernel.buffers) {
     const u64 bytes = dispatch.ranges.at(buffer.binding).value_or(Range{}).size;
-    auditor.lengths[buffer.name] = bytes / bytes_of(buffer.element.scalar) / buffer.element.columns;
+    auditor.lengths[buffer.name] = bytes / buffer.element.bytes();
   }
   auditor.run(kernel.body);
   return auditor.fault;

@@ -42,16 +42,18 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
     : context_(std::move(context)), buffers_(std::move(buffers)) {
   dispatches_.reserve(dispatches.size());
   for (const Dispatch& dispatch : dispatches) {
-    Bound& bound =
-        dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
-                                       .set = {context_->take_descriptor_set(), {context_.get()}},
-                                       .groups_x = dispatch.groups_x,
-                                       .groups_y = dispatch.groups_y,
-                                       .waits = dispatch.waits});
-    write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
-
+    Bound& bound = dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
+                                                  .set = {nullptr, {context_.get()}},
+                                                  .groups_x = dispatch.groups_x,
+                                                  .groups_y = dispatch.groups_y,
+                                                  .waits = dispatch.waits});
     const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
-    size_t next = 0;
+    if (pipeline.uses_descriptors()) {
+      bound.set.reset(context_->take_descriptor_set());
+      write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
+    }
+
+    u32& next = bound.constant_count;
     for (const u32 binding : pipeline.addressed_bindings()) {
       const u64 address = address_of(*context_, dispatch.ranges.at(binding).value(), buffers_);
       bound.constants.at(next++) = static_cast<u32>(address);
@@ -67,13 +69,16 @@ void Commands::record(VkCommandBuffer commands) const {
   VkPipelineLayout layout = context_->pipeline_layout();
   for (const Bound& bound : dispatches_) {
     if (bound.waits && &bound != dispatches_.data()) record_compute_barrier(vk, commands);
-    VkDescriptorSet set = bound.set.get();
     vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                        static_cast<const Pipeline&>(*bound.pipeline).handle());
-    vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
-                             nullptr);
-    vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(bound.constants),
-                        bound.constants.data());
+    if (VkDescriptorSet set = bound.set.get()) {
+      vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
+                               nullptr);
+    }
+    if (bound.constant_count > 0) {
+      vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                          bound.constant_count * sizeof(u32), bound.constants.data());
+    }
     vk.CmdDispatch(commands, bound.groups_x, bound.groups_y, 1);
   }
 }

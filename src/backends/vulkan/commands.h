@@ -21,8 +21,9 @@ class Commands final : public anygemm::Commands {
 
   struct Bound {
     PipelinePtr pipeline;
-    std::unique_ptr<VkDescriptorSet_T, SetReturner> set;
+    std::unique_ptr<VkDescriptorSet_T, SetReturner> set;  ///< Null if addresses serve instead.
     std::array<u32, Context::kPushConstantBytes / sizeof(u32)> constants{};
+    u32 constant_count = 0;
     u32 groups_x = 1;
     u32 groups_y = 1;
     bool waits = true;

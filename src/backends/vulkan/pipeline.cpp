@@ -1,5 +1,7 @@
 #include "backends/vulkan/pipeline.h"
 
+#include <algorithm>
+
 #include "backends/vulkan/caps.h"
 #include "core/error.h"
 #include "shader/glsl.h"
@@ -46,6 +48,7 @@ Pipeline::Pipeline(ContextPtr context, Compiler& compiler, const shader::Kernel&
                    u32 subgroup_size)
     : context_(std::move(context)),
       handle_(create(*context_, compiler, kernel, subgroup_size)),
+      uses_descriptors_(!std::ranges::all_of(kernel.buffers, &shader::BufferDecl::by_address)),
       addressed_bindings_(kernel.addressed_bindings()) {
   ensure(addressed_bindings_.size() * sizeof(u64) + kernel.parameters.size() * sizeof(u32) <=
              Context::kPushConstantBytes,

@@ -16,7 +16,7 @@ Kernel generate(const ScalesKernel& kernel) {
     const Team team(kernel.team, ScalesKernel::kInvocations);
     const Value n = let("n", tile.column + team.index());
     const Value size = param(Param::GroupSize);
-    const ResultMatrix floats({kernel.floats}, Port::A, tile.origin(Port::A), false);
+    const ResultMatrix floats({kernel.floats}, Port::A, tile.origin(Port::A));
 
     // Sizes are compared by their bits, so that a NaN wins and marks the group.
     const auto top = static_cast<float>((1U << (kernel.bits - 1)) - 1);
@@ -28,8 +28,7 @@ Kernel generate(const ScalesKernel& kernel) {
     });
     const Value scale = bitcast(kF32, team.reduce({largest}, max)[0]);
     when(team.leads() && n < tile.sizes.n, [&] {
-      ResultMatrix({kernel.scales}, Port::Out, tile.origin(Port::Out), false)
-          .store(tile.row, n, {scale});
+      ResultMatrix({kernel.scales}, Port::Out, tile.origin(Port::Out)).store(tile.row, n, {scale});
     });
   });
 }
@@ -42,8 +41,8 @@ Kernel generate(const CodesKernel& kernel) {
     const Tile tile = claim_tile(live_sizes(), {size, true});
     const Value first = let("first", tile.column + invocation_index() * width);
     return_if(tile.sizes.n <= first);
-    const ResultMatrix floats({kernel.floats}, Port::A, tile.origin(Port::A), false);
-    const ResultMatrix scales({kernel.scales}, Port::B, tile.origin(Port::B), false);
+    const ResultMatrix floats({kernel.floats}, Port::A, tile.origin(Port::A));
+    const ResultMatrix scales({kernel.scales}, Port::B, tile.origin(Port::B));
 
     const int lowest = -(1 << (kernel.bits - 1));
     const auto code = [&](const Value& index) {
@@ -66,8 +65,7 @@ Kernel generate(const CodesKernel& kernel) {
       const Value low = code(k) + 8;
       bytes.push_back(low | select(k + 1 < tile.sizes.k, (code(k + 1) + 8) << 4, 0));
     }
-    ResultMatrix(kernel.codes, Port::Out, tile.origin(Port::Out), false)
-        .store(tile.row, first, bytes);
+    ResultMatrix(kernel.codes, Port::Out, tile.origin(Port::Out)).store(tile.row, first, bytes);
   });
 }
 

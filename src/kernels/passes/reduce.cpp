@@ -20,7 +20,7 @@ Kernel generate(const ReduceKernel& kernel) {
     if (kernel.has_sums) {
       loop("split", 0, param(Param::Splits), 1, [&](const Value& split) {
         const ResultMatrix partial({kernel.sums, Access::Quads}, Port::A,
-                                   tile.origin(Port::A) + split * param(Param::SplitStride), false);
+                                   tile.origin(Port::A) + split * param(Param::SplitStride));
         Values terms = partial.load(tile.row + row, tile.column + column);
         for (u32 i = 0; i < terms.size(); ++i) terms[i] = sums.get()[i] + terms[i];
         sums.set(terms);

@@ -112,7 +112,7 @@ class RowCopier {
   }
 
   Value given(Port port, DType type) const {
-    const ResultMatrix column({type}, port, tile_.origin(port), false);
+    const ResultMatrix column({type}, port, tile_.origin(port));
     return column.load(min(row_, tile_.sizes.m - 1), 0)[0];
   }
 
