@@ -25,7 +25,7 @@ void require_right(const std::string& failure) {
 }
 
 Result measure_requant(const ag::Device& device, Stopwatch& stopwatch, const Row& row) {
-  check::QuantizingTrial trial(device, case_of(row).weights.value(), true, 1);
+  check::QuantizingTrial trial(device, case_of(row, device).weights.value(), true, 1);
   require_right(trial.run());
   return {row, {}, stopwatch.time({&trial.job(), 1})};
 }
@@ -33,7 +33,7 @@ Result measure_requant(const ag::Device& device, Stopwatch& stopwatch, const Row
 Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row,
                const std::string& tactic) {
   if (row.scheme == kRequant) return measure_requant(device, stopwatch, row);
-  check::Trial trial(device, case_of(row));
+  check::Trial trial(device, case_of(row, device));
   const ag::Plan plan(device, trial.gemm(tactic.empty() ? nullptr : tactic.c_str()));
   const check::Verdict verdict = trial.run(plan, kCheckedOutputs);
   require_right(verdict.failure);

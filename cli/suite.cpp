@@ -38,7 +38,7 @@ Row to_row(Fields fields) {
   };
   Row row{fields["group"], CLI::detail::to_lower(fields["scheme"]), size("m"), size("n"),
           size("k")};
-  case_of(row);
+  case_of(row.scheme, row.m, row.n, row.k);
   for (const char* peer : {"ggml_us", "etvk_us"}) {
     const std::optional<double> time = parse<double>(fields[peer]);
     if (time) {
@@ -65,6 +65,26 @@ std::vector<std::string> to_header(std::vector<std::string> cells) {
 }
 
 }  // namespace
+
+check::Case case_of(const Row& row, const ag::Device& device) {
+  check::Case spec = case_of(row.scheme, row.m, row.n, row.k);
+  const auto require_fit = [limit = device.info().max_binding_bytes](const char* name, ag_type type,
+                                                                     ag_shape shape) {
+    const double elements = static_cast<double>(shape.rows) * static_cast<double>(shape.columns);
+    if (elements <= INT32_MAX &&
+        elements * static_cast<double>(ag_type_size(type)) <= static_cast<double>(limit))
+      return;
+    throw std::runtime_error(
+        fmt::format("{} is {}x{}, and a tensor may have {} elements and, on this device, {} bytes",
+                    name, shape.rows, shape.columns, INT32_MAX, limit));
+  };
+  const ag_gemm& gemm = spec.gemm;
+  require_fit("a", gemm.a.type, {gemm.m, gemm.k});
+  require_fit("b", spec.b_type(),
+              spec.weights ? ag::describe(*spec.weights).values : ag_shape{gemm.k, gemm.n});
+  require_fit("out", gemm.out.type, {gemm.m, gemm.n});
+  return spec;
+}
 
 std::vector<Row> read_suite(const std::filesystem::path& path) {
   std::ifstream file(path);

@@ -16,7 +16,8 @@ struct Row {
   std::optional<double> peer_us;  ///< The best of the file's ggml_us and etvk_us.
 };
 
-inline check::Case case_of(const Row& row) { return case_of(row.scheme, row.m, row.n, row.k); }
+/// Throws if a tensor is too large for the device, which saves making its data first.
+check::Case case_of(const Row& row, const ag::Device& device);
 
 /// Throws with the number of the line at fault.
 std::vector<Row> read_suite(const std::filesystem::path& path);

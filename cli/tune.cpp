@@ -21,7 +21,7 @@ struct Entrant {
 /// Returns whether every candidate was right.
 bool tune_row(const ag::Device& device, Stopwatch& stopwatch, const Row& row, size_t candidates) {
   const std::string label = fmt::format("{} {}x{}x{}", row.scheme, row.m, row.n, row.k);
-  check::Trial trial(device, case_of(row));
+  check::Trial trial(device, case_of(row, device));
   const std::vector<ag_tactic> tactics = device.tactics(trial.gemm());
   std::vector<Entrant> entrants(std::min(tactics.size(), candidates));
   // All compiling comes first, since the GPU lowers its clock while the host works.

@@ -81,7 +81,7 @@ Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affin
     if (gemm.quantize != AG_QUANTIZE_NONE) {
       x = saturated(std::nearbyint(static_cast<float>(x) * (1 / affine.scale)) + zero);
     }
-    line.push_back({(x - zero) * affine.scale, (std::abs(x) + std::abs(zero)) * affine.scale});
+    line.push_back({(x - zero) * affine.scale, std::abs(x - zero) * affine.scale});
   }
   return line;
 }

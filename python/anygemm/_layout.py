@@ -15,12 +15,16 @@ Shape = tuple[int, ...]
 # In the order of ag_type, which starts at 1.
 FLOATS = [np.dtype(t) for t in (np.float32, np.float16, ml_dtypes.bfloat16)]
 BYTES = [np.dtype(np.int8), np.dtype(np.uint8)]
-_TYPES = [*FLOATS, *BYTES, np.dtype(np.int32)]
+TYPES = [*FLOATS, *BYTES, np.dtype(np.int32)]
 
 
-def checked_dtype(dtype: DType, name: str, allowed: Sequence[DType] = _TYPES) -> DType:
+def checked_dtype(dtype: DType, name: str, allowed: Sequence[DType] = TYPES) -> DType:
     if dtype not in allowed:
-        hint = "; convert it with .astype(np.float32)" if FLOATS[0] in allowed else ""
+        hint = (
+            "; convert it with .astype(np.float32)"
+            if FLOATS[0] in allowed and name != "out_dtype"
+            else ""
+        )
         raise TypeError(f"{name} is {dtype}, not {' or '.join(map(str, allowed))}{hint}")
     return dtype
 
@@ -71,4 +75,4 @@ class Layout(NamedTuple):
 
     def matrix(self) -> _native.Matrix:
         *batch, row, column = self.strides
-        return _native.Matrix(_TYPES.index(self.dtype) + 1, row, column, batch)
+        return _native.Matrix(TYPES.index(self.dtype) + 1, row, column, batch)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Unpack, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from ._layout import FLOATS
 from ._planning import Settings
 from ._product import Array, Operand, Options, prepare, product
 from ._sources import unpadded
@@ -23,7 +24,7 @@ class Explanation(NamedTuple):
 def _addend(c: ArrayLike | None, name: str) -> Tensor | None:
     if c is None:
         return None
-    return as_tensor(np.float32(c) if isinstance(c, int | float) else c, name)
+    return as_tensor(np.float32(c) if isinstance(c, int | float) else c, name, FLOATS)
 
 
 def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) -> None:

@@ -53,16 +53,17 @@ def _out_dtype(a: DType, b: DType, packed: bool, has_c: bool, settings: Settings
     if a in FLOATS:
         return a if packed or b not in FLOATS or a == b else np.dtype(np.float32)
     scales = [q[0] for q in (settings.a_quant, settings.b_quant) if q] + [settings.alpha]
-    bare = b in BYTES and not has_c and not settings.activation and set(scales) == {1}
+    bare = b in BYTES and not has_c and settings.activation in (None, "none") and set(scales) == {1}
     return np.dtype(np.int32 if bare else np.float32)
 
 
 def _describe_epilogue(gemm: _native.Gemm, out: DType, settings: Settings) -> None:
-    if settings.activation not in _ACTIVATIONS:
+    activation = None if settings.activation == "none" else settings.activation
+    if activation not in _ACTIVATIONS:
         raise ValueError(f"activation is {settings.activation!r}; expected one of {_ACTIVATIONS}")
     if (settings.out_quant is not None) != (out in BYTES):
         raise ValueError(f"out_dtype is {out}: int8 and uint8 need out_quant, and others take none")
-    gemm.activation = _ACTIVATIONS.index(settings.activation)
+    gemm.activation = _ACTIVATIONS.index(activation)
     gemm.alpha, gemm.beta = settings.alpha, settings.beta
     gemm.out_affine = _native.Affine(*settings.out_quant or (1, 0))
 
@@ -123,7 +124,7 @@ def _plan_product(
     gemm.b_affine = _native.Affine(*settings.b_quant or (1, 0))
     _describe_a_quant(gemm, a, batch, settings)
     _describe_epilogue(gemm, dtype, settings)
-    return Call(_native.Plan(device(), gemm, weights, settings.route), out, out.nbytes)
+    return Call(_native.Plan(device(), gemm, weights, str(settings.route)), out, out.nbytes)
 
 
 def planner(weights: _native.Weights | None) -> Callable[..., Call]:

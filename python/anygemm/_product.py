@@ -55,7 +55,22 @@ def _scalars(name: str, pair: Any) -> tuple[float, int]:
         raise TypeError(f"{name} is {pair!r}; expected (scale, zero_point)") from None
     if whole != zero_point or abs(whole) > 255:
         raise ValueError(f"{name} has zero point {zero_point}, which is not the value of a byte")
+    if not 0 < scale < np.inf:
+        raise ValueError(f"{name} has scale {scale}; expected a positive, finite number")
     return float(scale), whole
+
+
+def _row_tensors(scales: Any, zeros: Any) -> list[Tensor]:
+    """Checks the values that are on the host. On the GPU, zero points are rounded and clamped."""
+    if not isinstance(scales, Tensor):
+        scales = np.asarray(scales, np.float32 if isinstance(scales, int | float) else None)
+        if not np.all(scales > 0):
+            raise ValueError(f"a_quant has the scale {np.min(scales)}; expected positive ones")
+    if not isinstance(zeros, Tensor):
+        if not np.isin(zeros, np.arange(-128, 128)).all():
+            raise ValueError("a_quant has zero points that are not whole numbers in int8's range")
+        zeros = np.asarray(zeros).astype(np.int8)
+    return [as_tensor(scales, "a_quant's scale"), as_tensor(zeros, "a_quant's zero point")]
 
 
 def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[Tensor]]:
@@ -69,12 +84,7 @@ def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[
             case "a_quant", str():
                 pass
             case "a_quant", (scales, zeros) if np.ndim(scales) or np.ndim(zeros):
-                if not isinstance(zeros, Tensor) and np.asarray(zeros).dtype.kind in "iu":
-                    zeros = np.asarray(zeros, np.int32)
-                rows = [
-                    as_tensor(scales, "a_quant's scale"),
-                    as_tensor(zeros, "a_quant's zero point"),
-                ]
+                rows = _row_tensors(scales, zeros)
                 given[name] = Rows(rows[0]._layout, rows[1]._layout)
             case _, pair:
                 given[name] = _scalars(name, pair)

@@ -1,5 +1,7 @@
 """Rounds float weights to q4gsw's or q8csw's own tensors, on the GPU."""
 
+import operator
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,7 +21,7 @@ def quantized(
     n, k = floats.shape
     if scheme == "q4gsw":
         codes = empty(np.dtype(np.uint8), (n, round_up(k, 2) // 2))
-        groups = k // max(group_size, 1)
+        groups = k // max(operator.index(group_size), 1)
     elif scheme == "q8csw":
         codes, groups, group_size = empty(np.dtype(np.int8), (n, k)), 1, 0
     else:

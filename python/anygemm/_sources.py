@@ -4,10 +4,11 @@ import math
 import operator
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._layout import BYTES, FLOATS, Layout, Shape, checked_dtype
+from ._layout import BYTES, FLOATS, Layout, Shape
 from ._tensor import Tensor, as_tensor, cropped, reshaped
 
 
@@ -42,7 +43,8 @@ def as_matrix(value: ArrayLike, name: str) -> Tensor:
 def _fitted(tensor: Tensor, shape: Shape, name: str, whose: str) -> Tensor:
     """Takes a flattened tensor too, but not a matrix with other sides, which may be transposed."""
     count = math.prod(tensor.shape)
-    turned = tensor.ndim > 1 and tensor.shape[0] != shape[0] and 1 not in shape
+    rows = {math.prod(tensor.shape[:axes]) for axes in range(1, tensor.ndim)}
+    turned = rows and shape[0] not in rows and 1 not in shape
     if count != math.prod(shape) or turned:
         unit = "bytes" if tensor.dtype in BYTES else "elements"
         raise ValueError(
@@ -75,10 +77,9 @@ def quantized_source(
     }
     tensors: dict[str, Tensor] = {}
     for field, (name, value, dtypes) in fields.items():
-        if value is not None:
-            tensors[field] = as_tensor(value, name)
-            dtype = checked_dtype(tensors[field].dtype, name, dtypes)
-            setattr(desc, field, Layout.dense(dtype, (0, 0)).matrix())
+        if value is not None or field == "values":
+            tensors[field] = as_tensor(np.asarray(None) if value is None else value, name, dtypes)
+            setattr(desc, field, Layout.dense(tensors[field].dtype, (0, 0)).matrix())
 
     for (field, tensor), expected in zip(tensors.items(), desc.shapes(), strict=False):
         if field == "scales" and padded:
@@ -90,6 +91,7 @@ def quantized_source(
 
 def q4gsw_source(codes: ArrayLike, scales: ArrayLike, group_size: int) -> Source:
     """K is the scales' if the codes fit it, since their rows may be padded."""
+    group_size = operator.index(group_size)
     code_matrix, scale_matrix = as_matrix(codes, "codes"), as_tensor(scales, "scales")
     n, width = code_matrix.shape
     k = scale_matrix.shape[0] * group_size if scale_matrix.ndim == 2 else -1
@@ -101,9 +103,8 @@ def q4gsw_source(codes: ArrayLike, scales: ArrayLike, group_size: int) -> Source
 
 
 def plain_source(w: ArrayLike, integers: bool) -> Source:
-    values = as_tensor(w, "w")
+    values = as_tensor(w, "w", BYTES if integers else FLOATS)
     dtype, shape, strides = values._layout
-    checked_dtype(dtype, "w", BYTES if integers else FLOATS)
     if len(shape) < 2 or not all(shape[:-2]):
         raise ValueError(f"w has shape {shape}; expected [N, K], or a batch of them")
     if strides[:-2] != Layout.dense(dtype, shape).strides[:-2]:

@@ -1,5 +1,6 @@
 """Arrays on the GPU."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
 from ._device import device
-from ._layout import DType, Layout, Shape, checked_dtype
+from ._layout import TYPES, DType, Layout, Shape, checked_dtype
 
 
 class Tensor:
@@ -47,6 +48,7 @@ class Tensor:
 
     def numpy(self) -> NDArray[Any]:
         """Waits for the calls that write this tensor, and copies it to the host."""
+        device()  # In a forked child it raises, where reading would hang.
         dtype, shape, strides = self._layout
         data = np.empty(self._layout.nbytes, np.uint8)
         self._buffer.read(data)
@@ -87,14 +89,16 @@ def cropped(tensor: Tensor, width: int) -> Tensor:
     return view(tensor._buffer, tensor._layout._replace(shape=(*tensor.shape[:-1], width)))
 
 
-def as_tensor(value: ArrayLike, name: str) -> Tensor:
+def as_tensor(value: ArrayLike, name: str, allowed: Sequence[DType] = TYPES) -> Tensor:
     """Uploads an array. Transposes and broadcast batches cost no copy on the host."""
     if isinstance(value, Tensor):
+        if allowed is not TYPES:
+            checked_dtype(value.dtype, name, allowed)
         return value
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{name} is a masked array, and its mask would be lost: use filled()")
     array = np.asarray(value)
-    dtype = checked_dtype(array.dtype.newbyteorder("="), name)
+    dtype = checked_dtype(array.dtype.newbyteorder("="), name, allowed)
     if array.ndim > 1 and array.mT.flags.c_contiguous and not array.flags.c_contiguous:
         return as_tensor(array.mT, name).mT
 

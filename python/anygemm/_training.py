@@ -49,6 +49,8 @@ def q4gsw_requant(
     latent: Operand, scales: Operand, group_size: int, into: Weights | None = None
 ) -> Operand:
     """The q4gsw codes of latent[N, K] at fixed scales. They also refresh `into`, on the GPU."""
+    if not isinstance(into, Weights | None):
+        raise TypeError(f"into is {type(into).__name__}; expected Weights")
     source = quantized(latent, "q4gsw", group_size, scales)
     if into is not None:
         into._handle.update(source.desc, source.buffers)

@@ -1,5 +1,7 @@
 """Constant weights, packed once."""
 
+from enum import Enum
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -79,14 +81,15 @@ class Weights:
         )
 
     @staticmethod
-    def from_gguf(raw: ArrayLike | bytes, ggml_type: str, shape: Shape) -> "Weights":
+    def from_gguf(raw: ArrayLike | bytes, ggml_type: str | Enum, shape: Shape) -> "Weights":
         """A GGUF tensor's bytes. The shape is (N, K), which GGUF itself lists as (K, N)."""
-        if str(ggml_type).upper() not in _GGUF_TYPES:
-            raise ValueError(f"the GGUF type is {ggml_type!r}; expected one of {_GGUF_TYPES}")
+        name = ggml_type.name if isinstance(ggml_type, Enum) else str(ggml_type).upper()
+        if name not in _GGUF_TYPES:
+            raise ValueError(f"the GGUF type is {name!r}; expected one of {_GGUF_TYPES}")
         data = (
             np.frombuffer(raw, np.uint8) if isinstance(raw, bytes | bytearray | memoryview) else raw
         )
-        return Weights(quantized_source(ggml_type.upper(), shape, data))
+        return Weights(quantized_source(name, shape, data))
 
     @staticmethod
     def quantize(w: ArrayLike, scheme: str = "q4gsw", group_size: int = 32) -> "Weights":

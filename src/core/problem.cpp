@@ -29,6 +29,10 @@ void validate_weights(const Problem& problem, const WeightFormat& weights) {
           " matrices, but the weights hold ", weights.count);
 }
 
+bool is_unset(const Affine& affine) {
+  return affine.zero == 0 && (affine.scale == 1 || affine.scale == 0);
+}
+
 bool has_scaled_weights(const Problem& problem) {
   return problem.weights && problem.weights->quantization && problem.weights->quantization->scaled;
 }
@@ -37,7 +41,7 @@ bool has_scaled_weights(const Problem& problem) {
 u64 validate_affine(const char* name, const Affine& affine, DType type) {
   const int lowest = lowest_of(type);
   require(std::isnormal(affine.scale) && std::isnormal(1 / affine.scale) && affine.scale > 0, name,
-          ".scale is ", std::to_string(affine.scale), "; expected a positive, finite number");
+          ".scale is ", affine.scale, "; expected a positive, finite number");
   require(affine.zero >= lowest && affine.zero <= lowest + 255, name, ".zero_point is ",
           affine.zero, ", outside the range of ", name_of(type));
   return std::max(affine.zero - lowest, lowest + 255 - affine.zero);
@@ -49,8 +53,9 @@ void validate_bytes(const char* name, DType type) {
 }
 
 void validate_integer_output(const Problem& problem) {
-  if (is_byte(problem.out.type))
+  if (is_byte(problem.out.type)) {
     validate_affine("out_affine", problem.out_affine, problem.out.type);
+  }
   if (problem.out.type != DType::I32) return;
   const bool bare = problem.alpha == 1 && !problem.c && problem.activation == Activation::None &&
                     problem.a_affine.scale == 1 && problem.b_affine.scale == 1;
@@ -89,8 +94,10 @@ void validate_integers(const Problem& problem) {
 }
 
 void validate_floats(const Problem& problem) {
+  require(!is_byte(problem.out.type), "out has type ", name_of(problem.out.type),
+          ", which needs an a that is bytes or is quantised");
   for (const Affine& affine : {problem.a_affine, problem.b_affine}) {
-    require(affine.zero == 0 && (affine.scale == 1 || affine.scale == 0),
+    require(is_unset(affine),
             "a scale or zero point is set, but a is neither bytes nor to be quantised");
   }
   if (!has_scaled_weights(problem)) {
@@ -145,6 +152,8 @@ void validate(const Problem& problem) {
     validate_float("c", problem.c->type);
     validate_span("c", problem.sized(*problem.c));
   }
+  require(is_byte(problem.out.type) || is_unset(problem.out_affine),
+          "out_affine is set, but out has type ", name_of(problem.out.type));
   validate_output("out", problem.sized(problem.out));
 }
 

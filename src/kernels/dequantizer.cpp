@@ -37,15 +37,17 @@ Columns Dequantizer::columns(const Value& first, u32 count) const {
   return columns;
 }
 
+Value Dequantizer::row_zero(const Value& row) const {
+  return spec_.rows ? let("zero_point", bitcast(kI32, row_terms(row)[1])) : param(Param::AZero);
+}
+
 // With a' = a - za:  sum a' (b - zb)  =  sum a b  -  za sum b  -  zb sum a'.
 // The terms may wrap round in 32 bits, and the result is right all the same.
 void Dequantizer::centre(const Value& row, const Columns& columns, Values& sums) const {
   if (spec_.a_zero) {
-    const Type type = sums[0].type();
-    const Value zero =
-        cast(type, spec_.rows ? bitcast(kI32, row_terms(row)[1]) : param(Param::AZero));
+    const Value zero = row_zero(row);
     for (size_t i = 0; i < sums.size(); ++i)
-      sums[i] = sums[i] - zero * bitcast(type, columns.sums[i]);
+      sums[i] = sums[i] - zero * bitcast(kI32, columns.sums[i]);
   }
   if (spec_.b_zero) {
     const Value excess = let("excess", param(Param::BZero) * bitcast(kI32, row_terms(row)[2]));

@@ -18,6 +18,8 @@ class Dequantizer {
 
   /// They may lie past the output's edge.
   Columns columns(const shader::Value& first, u32 count) const;
+  /// The zero point of a row of A, which must exist.
+  shader::Value row_zero(const shader::Value& row) const;
   /// Takes zero points out. Integer sums stay exact.
   void centre(const shader::Value& row, const Columns& columns, shader::Values& sums) const;
   /// Applies all scales and alpha, and gives f32.

@@ -14,6 +14,11 @@ class Epilogue {
   /// The fewest columns that store() takes at once.
   u32 width() const { return out_.width(); }
 
+  /// The zero point of one of the tile's rows, for loops that scale their sums by groups.
+  shader::Value row_zero(const shader::Value& row) const {
+    return dequantizer_.row_zero(min(tile_.row + row, tile_.sizes.m - 1));
+  }
+
   /// Prepares `count` columns for any number of rows. `first` is relative to the tile, and both are
   /// multiples of width().
   Columns columns(const shader::Value& first, u32 count) const {

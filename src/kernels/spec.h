@@ -52,6 +52,8 @@ struct DequantizeSpec {
   std::optional<DType> rows;            ///< A's type, if it is a copy with terms after each row.
   bool a_zero = false;                  ///< Whether the sums still include a zero point.
   bool b_zero = false;
+  bool group_zero =
+      false;  ///< In place of a_zero: the loop takes it out of each group's integer sum.
 
   auto operator<=>(const DequantizeSpec&) const = default;
 };
@@ -127,6 +129,7 @@ struct RowsKernel {
   DType scales = DType::F32;  ///< Of those that the caller gives.
   DType zeros = DType::I8;
   bool for_nibbles = false;  ///< Orders k as 4-bit weights are decoded into bytes.
+  bool negatable = false;    ///< Mirrors a row whose zero point is -128, so that -zero is a byte.
   u32 team = 1;              ///< Invocations that share a row.
   u32 invocations = 1;
   bool batched = false;

@@ -54,7 +54,9 @@ std::string key_of(const Problem& problem, std::optional<Route> forced) {
 
 std::string missing_unit(const Problem& problem, const DeviceCaps& caps) {
   if (caps.matrix_units.empty()) return "the device has no usable matrix units";
-  const bool has_f32 = problem.a.type == DType::F32 || problem.b_type() == DType::F32;
+  // In the backward pass, quantised weights count as f32.
+  const bool has_f32 = problem.a.type == DType::F32 || problem.b_type() == DType::F32 ||
+                       (problem.backward && !is_float(problem.b_type()));
   return concat("the device has no matrix unit for ", name_of(problem.a.type), " times ",
                 name_of(problem.b_type()),
                 has_f32 && !problem.allow_f16_operands

@@ -68,7 +68,8 @@ Staging stage(const Problem& problem, const MatrixUnit& unit, const Tactic& tact
     product.b_affine.zero = signed_zero(problem.b_type(), problem.b_affine.zero);
     product.alpha *=
         (by_row ? 1 : problem.a_affine.scale) * problem.b_affine.scale / (nibbles ? 16 : 1);
-    dequantize.a_zero = bytes && (by_row || product.a_affine.zero != 0);
+    const bool has_zero = bytes && (by_row || product.a_affine.zero != 0);
+    (problem.has_exact_sums() ? dequantize.a_zero : dequantize.group_zero) = has_zero;
     dequantize.b_zero = product.b_affine.zero != 0;
   }
 
@@ -76,7 +77,7 @@ Staging stage(const Problem& problem, const MatrixUnit& unit, const Tactic& tact
   if (!problem.weights && (tactic.copy_b || problem.b.type == DType::U8 || dequantize.a_zero)) {
     copy_b(problem, staging);
   }
-  if (tactic.copy_a || dequantize.b_zero || nibbles ||
+  if (tactic.copy_a || dequantize.b_zero || dequantize.group_zero || nibbles ||
       (problem.is_integer() && (problem.a.type != DType::I8 || !bytes))) {
     copy_a(problem, unit.input, staging);
   }

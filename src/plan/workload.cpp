@@ -116,6 +116,7 @@ Workload workload_of(const GemmKernel& kernel) {
                       : tactic.staged == Staged::None ? 8
                                                       : tactic.tile.k;
     work.instructions += 3 * products / depth;
+    if (kernel.epilogue.dequantize.group_zero) work.products *= 2;
     work.registers += matrix ? 1.2 * sums : sums;
   }
   work.a_bytes = add_operand(kernel, Port::A, work);

@@ -109,6 +109,23 @@ def test_python_obeys_the_environment():
     assert "only vulkan" in python("-c", script, status=1, ANYGEMM_BACKEND="metal")
 
 
+def test_a_forked_child_gets_an_error_and_does_not_hang():
+    script = """import os, anygemm as ag, numpy as np
+tensor = ag.Tensor(np.ones(1, 'f'))
+if os.fork() == 0:
+    try:
+        tensor.numpy()
+    except RuntimeError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()"""
+    assert "spawn" in python("-c", script)
+
+
+def test_a_product_past_the_limits_is_refused_before_its_data_is_made():
+    assert "a is 100000x100000" in run("anygemm", "bench", *["100000"] * 3, status=1)
+
+
 def test_the_c_example():
     assert run("anygemm_example_linear") == "4.5 1\n10.5 0\n"
 

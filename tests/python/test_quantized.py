@@ -52,7 +52,7 @@ def test_gguf_agrees_with_its_own_package(rng, name, route):
         blocks[:, :4] = factors
     raw, x = blocks.reshape(N, -1), activations(rng)
     expected = x.astype(np.float64) @ gguf.dequantize(raw, kind).T
-    assert_linear(x, ag.Weights.from_gguf(raw.tobytes(), name, (N, K)), expected, route)
+    assert_linear(x, ag.Weights.from_gguf(raw.tobytes(), kind, (N, K)), expected, route)
 
 
 def run_onnx_runtime(x, inputs, **attributes):
@@ -139,6 +139,22 @@ def test_given_rows_agree_with_pytorch_s_quantiser(rng, route):
     )
     y = ag.linear(x, weights, out_dtype=np.float32, a_quant=(scales, zeros), route=route)
     assert_close(y, rounded.double().numpy() @ w.T, 4)
+
+
+@pytest.mark.parametrize("zero", [-128, 127])
+def test_zero_points_cancel_exactly_in_every_group(rng, route, zero):
+    w = rng.random((8, 4096 + 32), np.float32)  # All positive, so a row's sum is large.
+    weights, x = ag.Weights.quantize(w), np.zeros((2, w.shape[1]), np.float32)
+    x[1, 5] = 0.25 if zero < 0 else -0.25
+    y = ag.linear(x, weights, a_quant=(np.full(2, 0.25, np.float32), zero), route=route)
+    assert (y[0] == 0).all()
+    assert_close(y, ag.linear(x, weights))
+
+
+def test_tiny_float16_weights_are_not_clipped():
+    codes, scales = ag.quantize_q8csw(np.array([[3e-6], [1e-5], [0]], np.float16))
+    decoded = codes[:, 0] * scales.astype(np.float64)
+    np.testing.assert_allclose(decoded, [3e-6, 1e-5, 0], rtol=0, atol=2**-23)
 
 
 def test_zero_rows_give_the_bias_and_nan_stays_in_its_row(rng, route):
@@ -230,6 +246,12 @@ BYTES = np.ones((2, 2), np.int8)
             ValueError,
             "bits is 3",
         ),
+        (
+            lambda: ag.linear(SCALES, BYTES, a_quant=(SCALES[:, 0], [0, 200])),
+            ValueError,
+            "int8's range",
+        ),
+        (lambda: ag.linear(SCALES, BYTES, a_quant=(-SCALES[:, 0], 0)), ValueError, "scale -1"),
         (lambda: ag.Weights.from_float(BYTES), TypeError, "int8"),
         (lambda: ag.matmul(BYTES, BYTES.astype(np.float32)), ValueError, "b has type f32"),
         (lambda: ag.matmul(BYTES, BYTES, a_quant=(1, 0.5)), ValueError, "zero point 0.5"),

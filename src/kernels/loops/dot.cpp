@@ -4,12 +4,22 @@ namespace anygemm {
 
 using namespace shader;
 
-DotTile::DotTile(const GemmKernel& kernel)
-    : input_(kernel.unit.input), integer_dot_(kernel.integer_dot), columns_(kernel.tactic.tile.n) {
+DotTile::DotTile(const GemmKernel& kernel, const Epilogue& epilogue, Placer place_row,
+                 Placer place_quad)
+    : epilogue_(epilogue),
+      place_row_(std::move(place_row)),
+      place_quad_(std::move(place_quad)),
+      input_(kernel.unit.input),
+      integer_dot_(kernel.integer_dot),
+      columns_(kernel.tactic.tile.n) {
   for (u32 i = 0; i < kernel.tactic.tile.m * columns_; ++i) {
     sums_.emplace_back("sum", zero(input_ == DType::F16 ? kF16x2 : wide_type(input_)));
     if (kernel.scale_group() > 0) scaled_.emplace_back("scaled", 0.0F);
   }
+  if (!kernel.epilogue.dequantize.group_zero) return;
+  for (u32 row = 0; row < kernel.tactic.tile.m; ++row)
+    row_zeros_.push_back(epilogue.row_zero(place_row_(row)));
+  for (u32 i = 0; i < columns_; ++i) column_sums_.emplace_back("column_sum", zero(kI32));
 }
 
 Value DotTile::factor(const Value& word) const {
@@ -27,6 +37,9 @@ Value DotTile::plus_product(const Value& sum, const Value& a, const Value& b) co
 
 void DotTile::add(const Values& a, Values b) const {
   for (Value& word : b) word = factor(word);
+  for (u32 i = 0; i < column_sums_.size(); ++i) {
+    column_sums_[i].set(plus_product(column_sums_[i], factor(0x01010101), b[i]));
+  }
   for (u32 row = 0; row < a.size(); ++row) {
     const Value left = factor(a[row]);
     for (u32 i = 0; i < columns_; ++i) {
@@ -40,9 +53,12 @@ void DotTile::add(const Values& a, Values b) const {
 
 void DotTile::rescale(const Values& scales) const {
   for (u32 i = 0; i < sums_.size(); ++i) {
-    scaled_[i].set(fma(cast(kF32, sums_[i]), scales[i % columns_], scaled_[i]));
+    Value sum(sums_[i].expr());
+    if (!row_zeros_.empty()) sum = sum - row_zeros_[i / columns_] * column_sums_[i % columns_];
+    scaled_[i].set(fma(cast(kF32, sum), scales[i % columns_], scaled_[i]));
     sums_[i].set(zero(kI32));
   }
+  for (const Var& sum : column_sums_) sum.set(zero(kI32));
 }
 
 Value DotTile::total(u32 row, u32 column) const {
@@ -50,13 +66,12 @@ Value DotTile::total(u32 row, u32 column) const {
   return input_ == DType::F16 ? cast(kF32, sum[0]) + cast(kF32, sum[1]) : sum;
 }
 
-void DotTile::store(const Epilogue& epilogue, const Placer& place_row,
-                    const Placer& place_quad) const {
+void DotTile::store() const {
   for (u32 first = 0; first < columns_; first += 4) {
-    const Columns quad = epilogue.columns(place_quad(first), 4);
+    const Columns quad = epilogue_.columns(place_quad_(first), 4);
     for (u32 row = 0; row < sums_.size() / columns_; ++row) {
-      epilogue.store(
-          place_row(row), quad,
+      epilogue_.store(
+          place_row_(row), quad,
           {total(row, first), total(row, first + 1), total(row, first + 2), total(row, first + 3)});
     }
   }

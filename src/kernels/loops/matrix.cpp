@@ -55,7 +55,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   };
   const auto a = open(a_layout, row, 0);
   const auto b = open(b_layout, column, 2 * a_layout.stage_words);
-  MatrixSums sums(kernel, tile, row, column, worker_k);
+  MatrixSums sums(kernel, tile, epilogue, row, column, worker_k);
 
   const auto turn = [&] {
     if (tactic.staged != Staged::None) barrier();
@@ -89,7 +89,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   };
   loop("k", tile.k_begin, tile.k_end, step, multiply_step, Unroll::Never);
 
-  sums.store(shared, epilogue);
+  sums.store(shared);
 }
 
 }  // namespace

@@ -40,10 +40,11 @@ Strip strip_of(const GemmKernel& kernel) {
 
 }  // namespace
 
-MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Value& row,
-                       const Value& column, Value k)
+MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue,
+                       const Value& row, const Value& column, Value k)
     : kernel_(kernel),
       tile_(tile),
+      epilogue_(epilogue),
       order_(layout_of(kernel, Port::B).outer),
       rows_(kernel.tactic.tile.m / kernel.unit.shape.m),
       columns_(kernel.tactic.tile.n / kernel.unit.shape.n),
@@ -68,6 +69,24 @@ MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Value& 
     const u32 quad = column_of(i / elements % columns_, i % elements) / 4;
     if (std::ranges::count(quads_, quad) == 0) quads_.push_back(quad);
   }
+  for (u32 i = 0; i < rows_ && kernel.epilogue.dequantize.group_zero; ++i) {
+    negated_zeros_.push_back(negated_zeros(row + i * kernel.unit.shape.m));
+  }
+}
+
+/// A matrix like A's, with each row full of minus its zero point. The units have time to spare
+/// for a second product, and the lanes have none for a subtraction.
+Value MatrixSums::negated_zeros(const Value& first_row) const {
+  const LaneAxis& axis = kernel_.unit.a_lanes->row;
+  const Value own = first_row + Interleave(kernel_.unit.shape.m).lane_start(axis, lane_index());
+  const Var matrix("negated_zeros", matrix_type(kernel_.unit, MatrixUse::A));
+  std::map<u32, Value> by_row;
+  for (u32 element = 0; element < axis.element.size(); ++element) {
+    const u32 row = axis.element[element];
+    if (!by_row.contains(row)) by_row[row] = cast({Scalar::I8}, 0 - epilogue_.row_zero(own + row));
+    matrix.set_element(element, by_row[row]);
+  }
+  return Value(matrix.expr());
 }
 
 u32 MatrixSums::shared_words(const GemmKernel& kernel) {
@@ -101,7 +120,9 @@ void MatrixSums::add(u32 slice, u32 row, const Value& a, const Values& b) const 
       continue;
     }
     const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
-    const Value product = let("product", multiply_add(a, b[column], zero(type)));
+    Value product = zero(type);
+    if (!negated_zeros_.empty()) product = multiply_add(negated_zeros_[row], b[column], product);
+    product = let("product", multiply_add(a, b[column], product));
     const u32 elements = kernel_.unit.sum_lanes->row.element.size();
     const bool whole_quads = lane_run(kernel_) >= 4;
     for (u32 element = 0; element < elements; ++element) {
@@ -132,9 +153,9 @@ MatrixSums::Held MatrixSums::held(u32 row) const {
   return held;
 }
 
-void MatrixSums::store(const Array& shared, const Epilogue& epilogue) const {
+void MatrixSums::store(const Array& shared) const {
   if (!lanes_can_store(kernel_)) {
-    store_through(shared, epilogue);
+    store_through(shared);
     return;
   }
   const Value first_row = let("row", row_);
@@ -145,14 +166,14 @@ void MatrixSums::store(const Array& shared, const Epilogue& epilogue) const {
     for (auto next = sums.begin(); next != sums.end();) {
       const auto [m, n] = next->first;
       Values run;
-      while (run.size() < epilogue.width()) run.push_back((next++)->second);
-      if (!runs.contains(n)) runs.emplace(n, epilogue.columns(first_column + n, run.size()));
-      epilogue.store(first_row + (row * kernel_.unit.shape.m + m), runs.at(n), run);
+      while (run.size() < epilogue_.width()) run.push_back((next++)->second);
+      if (!runs.contains(n)) runs.emplace(n, epilogue_.columns(first_column + n, run.size()));
+      epilogue_.store(first_row + (row * kernel_.unit.shape.m + m), runs.at(n), run);
     }
   }
 }
 
-void MatrixSums::store_through(const Array& shared, const Epilogue& epilogue) const {
+void MatrixSums::store_through(const Array& shared) const {
   const Extent tile = kernel_.tactic.tile;
   const Extent shape = kernel_.unit.shape;
   const Strip strip = strip_of(kernel_);
@@ -178,7 +199,7 @@ void MatrixSums::store_through(const Array& shared, const Epilogue& epilogue) co
                             strip.pitch / per, Major::Row);
       }
     }
-    drain(shared, strip, epilogue, kernel_.invocations(), [&](const Value& index) {
+    drain(shared, strip, epilogue_, kernel_.invocations(), [&](const Value& index) {
       return index / shape.m * tile.m + index % shape.m + row * shape.m;
     });
   }

@@ -12,8 +12,8 @@ namespace anygemm {
 class MatrixSums {
  public:
   /// The subgroup's part of the workgroup's tile starts at `row`, `column` and `k`.
-  MatrixSums(const GemmKernel& kernel, const Tile& tile, const shader::Value& row,
-             const shader::Value& column, shader::Value k);
+  MatrixSums(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue,
+             const shader::Value& row, const shader::Value& column, shader::Value k);
 
   /// The shared memory that store() needs.
   static u32 shared_words(const GemmKernel& kernel);
@@ -24,18 +24,20 @@ class MatrixSums {
 
   /// Adds to one row of matrices.
   void add(u32 slice, u32 row, const shader::Value& a, const shader::Values& b) const;
-  void store(const shader::Array& shared, const Epilogue& epilogue) const;
+  void store(const shader::Array& shared) const;
 
  private:
   using Held = std::map<std::pair<u32, u32>, shader::Value>;
 
+  shader::Value negated_zeros(const shader::Value& first_row) const;
   u32 column_of(u32 matrix, u32 element) const;
   /// This lane's sums in one row of matrices, by row and column from its first.
   Held held(u32 row) const;
-  void store_through(const shader::Array& shared, const Epilogue& epilogue) const;
+  void store_through(const shader::Array& shared) const;
 
   const GemmKernel& kernel_;
   Tile tile_;
+  const Epilogue& epilogue_;
   Interleave order_;  ///< Of the columns.
   u32 rows_;          ///< Of matrices.
   u32 columns_;
@@ -45,7 +47,8 @@ class MatrixSums {
   std::vector<shader::Var> sums_;  ///< Matrices; with group scales, each element on its own.
 
   std::optional<GroupScales> group_scales_;
-  std::vector<u32> quads_;  ///< The lane's columns lie in these.
+  std::vector<u32> quads_;        ///< The lane's columns lie in these.
+  shader::Values negated_zeros_;  ///< For each row of matrices, if A has zero points.
   std::optional<Registers> scales_ahead_;
   shader::Values scales_;  ///< By slice, quad and column.
 };

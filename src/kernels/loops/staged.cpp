@@ -94,7 +94,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const Array shared = Array::shared("stages", kU32, shared_words(kernel));
   const Side a(kernel, tile, Port::A, shared);
   const Side b(kernel, tile, Port::B, shared);
-  const DotTile sums(kernel);
+  const DotTile sums(
+      kernel, epilogue, [&](u32 row) { return a.outer(row); },
+      [&](u32 column) { return b.outer(column); });
   std::optional<GroupScales> scales;
   if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
   const u32 per = per_word(kernel.unit.input);
@@ -122,8 +124,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     }
   });
 
-  sums.store(
-      epilogue, [&](u32 row) { return a.outer(row); }, [&](u32 column) { return b.outer(column); });
+  sums.store();
 }
 
 }  // namespace

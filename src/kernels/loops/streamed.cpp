@@ -41,9 +41,7 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
   const Tactic& tactic = kernel.tactic;
   const Extent size = tactic.tile;
   if (tactic.workers.k == 1) {
-    sums.store(
-        epilogue, [&](u32 row) { return worker.m * size.m + row; },
-        [&](u32 column) { return worker.n * size.n + column; });
+    sums.store();
     return;
   }
 
@@ -90,7 +88,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const auto b = open_operand(kernel, tile, Port::B, {size.n, kPatchDepth});
   const Value row = let("row", tile.row + worker.m * size.m);
   const Value column = let("column", tile.column + worker.n * size.n);
-  const DotTile sums(kernel);
+  const DotTile sums(
+      kernel, epilogue, [&](u32 i) { return worker.m * size.m + i; },
+      [&](u32 i) { return worker.n * size.n + i; });
   std::optional<GroupScales> scales;
   if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
 

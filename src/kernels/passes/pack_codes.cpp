@@ -159,22 +159,17 @@ class Packer {
     if (high_bits > 0) store(layout_.high_words(), cell(1), high);
   }
 
-  /// A row's sum is what an integer product gives for activations that are all 1. It takes their
-  /// zero point back out.
+  /// A row's sum is what an integer product gives for activations that are all 1. Where no scale
+  /// changes along the row, it takes their zero point back out.
   void pack_cells() const {
-    const bool grouped = format_.group() > 0;
-    const Registers sums("sum", Values(kCell.outer, zero(grouped ? kF32 : kI32)));
+    const Registers sums("sum", Values(kCell.outer, 0));
     team_.share(layout_.padded_k(), kCell.depth, [&](const Value& k) {
       const Values codes = read_codes(k);
       store_codes(k, codes);
-      if (!format_.multiplies_as_bytes()) return;
       Values totals = sums.get();
-      for (u32 row = 0; row < kCell.outer; ++row) {
-        Value sum = 0;
-        for (u32 i = 0; i < kCell.depth; ++i) sum = sum + codes[row * kCell.depth + i];
-        sum = bitcast(kI32, (sum - kCell.depth * format_.centre) << (8 - format_.bits));
-        totals[row] =
-            totals[row] + (grouped ? cast(kF32, sum) * stored_term(Term::Scale, row, k) : sum);
+      for (u32 i = 0; i < codes.size() && format_.group() == 0; ++i) {
+        Value& total = totals[i / kCell.depth];
+        total = total + ((codes[i] - format_.centre) << (8 - format_.bits));
       }
       sums.set(totals);
     });

@@ -9,6 +9,17 @@ namespace anygemm {
 
 using namespace shader;
 
+namespace {
+
+/// The nearest value of `type` could be far too small, or 0, among fp16's subnormals.
+Value rounded_up(DType type, const Value& scale) {
+  const Value nearest = let("nearest", pack_all(type, {scale})[0]);
+  const Value short_of = unpack(type, nearest, 0) < scale * (1 - 0x1p-22F);
+  return let("scale", unpack(type, nearest + select(short_of, 1, 0), 0));
+}
+
+}  // namespace
+
 Kernel generate(const ScalesKernel& kernel) {
   return build(ScalesKernel::kInvocations, [&] {
     // Rows of the grid are groups, as in the tensor of scales.
@@ -26,7 +37,7 @@ Kernel generate(const ScalesKernel& kernel) {
       const Value steps = select(w < 0.0F, -1 / (kernel.bits == 4 ? top + 1 : top), 1 / top);
       largest.set(max(largest, bitcast(kU32, w * steps) & 0x7FFFFFFF));
     });
-    const Value scale = bitcast(kF32, team.reduce({largest}, max)[0]);
+    const Value scale = rounded_up(kernel.scales, bitcast(kF32, team.reduce({largest}, max)[0]));
     when(team.leads() && n < tile.sizes.n, [&] {
       ResultMatrix({kernel.scales}, Port::Out, tile.origin(Port::Out)).store(tile.row, n, {scale});
     });

@@ -32,6 +32,10 @@ class RowCopier {
 
   void quantize() const {
     const Affine affine = row_affine();
+    // XOR with all ones turns q into -q - 1, and so negates q - zero.
+    const Value mirrored =
+        kernel_.negatable ? let("mirrored", equal(affine.zero, -128)) : boolean(false);
+    const auto mirror = [&](const Value& code) { return select(mirrored, code ^ -1, code); };
     const Registers totals("total", {zero(kI32), zero(kI32)});
     team_.share(end(), kRun.depth, [&](const Value& k) {
       Values values = elements(k);
@@ -49,7 +53,7 @@ class RowCopier {
         const Value inside = let("inside", k + i < tile_.sizes.k);
         const Value centred = let("centred", select(inside, code - affine.zero, 0));
         sum = sum + centred;
-        values[i] = is_float(kernel_.type) ? cast(kF32, centred) : select(inside, code, 0);
+        values[i] = is_float(kernel_.type) ? cast(kF32, centred) : select(inside, mirror(code), 0);
       }
       totals.set({sum, nans});
       store(k, pack_all(kernel_.type, kernel_.for_nibbles ? in_nibble_order(values) : values));
@@ -57,9 +61,12 @@ class RowCopier {
 
     // A NaN has no code, so it reaches the row's outputs through the scale.
     const Values total = team_.reduce(totals.get(), operator+);
-    const Value scale = select(equal(total[1], 0), bitcast(kU32, affine.scale), 0x7FC00000);
-    when(team_.leads() && row_ < tile_.sizes.m,
-         [&] { store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, total[0]), 0}); });
+    const Value scale =
+        select(equal(total[1], 0),
+               bitcast(kU32, select(mirrored, 0.0F - affine.scale, affine.scale)), 0x7FC00000);
+    when(team_.leads() && row_ < tile_.sizes.m, [&] {
+      store(end(), {scale, bitcast(kU32, mirror(affine.zero)), bitcast(kU32, total[0]), 0});
+    });
   }
 
  private:

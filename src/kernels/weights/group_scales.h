@@ -12,7 +12,13 @@ class GroupScales {
         cells_(format_, window_of(kernel, tile, Port::B, kCell)) {}
 
   /// Those of four columns. The corner is as for the operand B.
-  shader::Value fetch(const Corner& corner) const { return cells_.terms(Term::Scale, corner); }
+  shader::Value fetch(const Corner& corner) const {
+    shader::Value scales = cells_.terms(Term::Scale, corner);
+    if (!cells_.overhangs_k()) return scales;
+    // Past the end, A is zero but its zero point is not.
+    return shader::let("scales", select(corner.step + corner.k < cells_.layout().padded_k(), scales,
+                                        shader::zero(scales.type())));
+  }
 
   /// What fetch() gave, four f32 for each call.
   shader::Values decode(const shader::Values& fetched) const {
