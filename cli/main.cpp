@@ -65,8 +65,9 @@ int on_device(const ag_device_options& options,
   const ag::Device device(options);
   if (!device.notice().empty()) fmt::println(stderr, "anygemm: {}", device.notice());
   const int status = command(device);
-  if (ag_device_save_cache(device.get()) != AG_OK)
+  if (ag_device_save_cache(device.get()) != AG_OK) {
     fmt::println(stderr, "anygemm: {}", ag_last_error());
+  }
   return status;
 }
 
@@ -107,8 +108,9 @@ int run(int argc, char** argv) {
 
   ag_device_options options = ag::options_from_environment();
   options.index = settings.device;
-  if (!settings.route.empty())
+  if (!settings.route.empty()) {
     ag::check(ag_route_from_name(settings.route.c_str(), &options.route));
+  }
 
   // Its random kernels would only bloat the cache.
   if (*verify) options.cache_directory = nullptr;

@@ -72,8 +72,9 @@ check::Case case_of(const Row& row, const ag::Device& device) {
                                                                      ag_shape shape) {
     const double elements = static_cast<double>(shape.rows) * static_cast<double>(shape.columns);
     if (elements <= INT32_MAX &&
-        elements * static_cast<double>(ag_type_size(type)) <= static_cast<double>(limit))
+        elements * static_cast<double>(ag_type_size(type)) <= static_cast<double>(limit)) {
       return;
+    }
     throw std::runtime_error(
         fmt::format("{} is {}x{}, and a tensor may have {} elements and, on this device, {} bytes",
                     name, shape.rows, shape.columns, INT32_MAX, limit));
@@ -101,8 +102,9 @@ std::vector<Row> read_suite(const std::filesystem::path& path) {
         continue;
       }
       Fields fields;
-      for (size_t i = 0; i < std::min(header.size(), cells.size()); ++i)
+      for (size_t i = 0; i < std::min(header.size(), cells.size()); ++i) {
         fields[header[i]] = cells[i];
+      }
       rows.push_back(to_row(fields));
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("{}, line {}: {}", path.string(), number, error.what()));

@@ -69,8 +69,9 @@ void choose_integer_a(Random& random, ag_gemm& gemm) {
       random.pick<ag_quantize_mode>({AG_QUANTIZE_NONE, AG_QUANTIZE_NONE, AG_QUANTIZE_FIXED,
                                      AG_QUANTIZE_PER_ROW, AG_QUANTIZE_GIVEN_ROWS});
   if (gemm.quantize == AG_QUANTIZE_NONE) gemm.a.type = byte_type(random);
-  if (gemm.quantize <= AG_QUANTIZE_FIXED)
+  if (gemm.quantize <= AG_QUANTIZE_FIXED) {
     gemm.a_affine = random_affine(random, gemm.a.type, 1.0 / 64);
+  }
   gemm.a_scales = {float_type(random), 1, 2};
   gemm.a_zero_points = {random.pick<ag_type>({AG_I8, AG_I32, AG_F16}), 0, 1};
 }
@@ -79,8 +80,9 @@ void choose_scheme(Random& random, ag_scheme scheme, ag_weights_desc& desc) {
   desc.scheme = scheme;
   uint64_t multiple = scheme >= AG_Q4_0 ? 32 : 1;
   if (scheme >= AG_Q4_K && scheme <= AG_Q6_K) multiple = 256;
-  if (scheme == AG_Q4GSW)
+  if (scheme == AG_Q4GSW) {
     multiple = desc.group_size = random.pick<uint64_t>({3, 4, 16, 24, 32, 32, 32, 128});
+  }
   if (scheme == AG_NBITS4 || scheme == AG_NBITS8) {
     desc.group_size = 16 << random.between(0, 3);
     desc.zero_points.type = random.pick<ag_type>({AG_NONE, AG_U8, AG_U8, float_type(random)});
@@ -131,8 +133,9 @@ std::optional<ag_scheme> choose_operands(Random& random, Family family,
     return random.one_in(2) ? std::optional<ag_scheme>(AG_PLAIN) : std::nullopt;
   }
   if (on_matrices) gemm.flags |= AG_ALLOW_F16_OPERANDS;
-  if (integers && !random.one_in(4))
+  if (integers && !random.one_in(4)) {
     return random.pick<ag_scheme>({AG_Q4GSW, AG_Q4GSW, AG_Q8CSW, AG_QCS4W});
+  }
   return AG_Q4GSW + result.seed % (AG_MXFP4 - AG_Q4GSW + 1);
 }
 

@@ -30,8 +30,9 @@ Trial::Trial(const ag::Device& device, Case spec)
       out_(device, case_.in_place ? c_.host : blank(case_.gemm.out, case_.gemm.m, case_.gemm.n)) {
   if (!case_.weights) return;
   HostWeights& source = source_.emplace(*case_.weights, case_.margin, random_);
-  if (case_.b)
+  if (case_.b) {
     source.values.fill([&](const Index& i) { return case_.b({i.batch, i.column, i.row}); });
+  }
   if (case_.scales) source.scales.fill(case_.scales);
   for (const HostMatrix* tensor : {&source.values, &source.scales, &source.zero_points}) {
     source_buffers_.push_back(ag::Buffer::from(device, tensor->bytes()));

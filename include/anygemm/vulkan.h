@@ -46,8 +46,8 @@ typedef struct ag_vk_device {
   ag_vk_adapter adapter;
   VkDevice handle;
   const VkDeviceCreateInfo* create_info; /* What it was made with. Read only while borrowing. */
-  /* Promises that every wrapped buffer has VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT. It is faster.
-   */
+  /* Promises that every wrapped buffer has VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, and an
+   * address that is a multiple of 16. It is faster. */
   VkBool32 buffers_have_addresses;
 } ag_vk_device;
 

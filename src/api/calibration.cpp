@@ -76,8 +76,9 @@ class Calibrator {
     std::vector<std::byte> bytes;
     for (u32 i = 0; i < rows * kCheck.k; ++i) {
       const u32 bits = encode(check_value(i / kCheck.k, i % kCheck.k, salt), type);
-      for (u32 b = 0; b < size_of(type); ++b)
+      for (u32 b = 0; b < size_of(type); ++b) {
         bytes.push_back(static_cast<std::byte>(bits >> 8 * b));
+      }
     }
     return upload(bytes);
   }

@@ -34,8 +34,9 @@ std::string describe_routes(const ag_plan& plan) {
     text += concat("  ", name_of(estimate.tactic), "  ", tenths(estimate.microseconds), " us\n");
   }
   for (const std::string& refusal : ranking.refusals) text += concat("  ", refusal, "\n");
-  if (!plan.caps->calibrated)
+  if (!plan.caps->calibrated) {
     text += "The device is not calibrated, so its routes are unchecked.\n";
+  }
   return text;
 }
 
@@ -46,8 +47,9 @@ std::string explain(const ag_plan& plan, bool with_source) {
                             describe_routes(plan));
   for (size_t i = 0; i < plan.pipelines.size(); ++i) {
     const std::string statistics = plan.pipelines[i]->statistics();
-    if (with_source || !statistics.empty())
+    if (with_source || !statistics.empty()) {
       text += concat("\n// Kernel ", i + 1, ". ", statistics, "\n");
+    }
     if (with_source) text += plan.device->backend().source(generate_kernel(plan.plan.kernels[i]));
   }
   return text;

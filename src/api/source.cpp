@@ -42,8 +42,9 @@ Shapes shapes_of(const ag_weights_desc& desc) {
           shapes[1] ? " needs scales" : " takes no scales");
   require(shapes[2] || !spec.zeros, scheme.name, " takes no zero_points");
   if (spec.scales) validate_float("scales", *spec.scales);
-  if (spec.zeros && spec.zeros != DType::U8)
+  if (spec.zeros && spec.zeros != DType::U8) {
     validate_float("zero_points, unless it is u8,", *spec.zeros);
+  }
   return shapes;
 }
 

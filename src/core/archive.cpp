@@ -23,8 +23,9 @@ std::string_view take(std::string_view& bytes, u64 count) {
 u64 take_number(std::string_view& bytes) {
   const std::string_view digits = take(bytes, kNumberBytes);
   u64 number = 0;
-  for (size_t i = 0; i < kNumberBytes; ++i)
+  for (size_t i = 0; i < kNumberBytes; ++i) {
     number |= u64{static_cast<unsigned char>(digits[i])} << (8 * i);
+  }
   return number;
 }
 

@@ -32,8 +32,9 @@ Columns Dequantizer::columns(const Value& first, u32 count) const {
   };
   Columns columns{first};
   if (spec_.a_zero) columns.sums = read(&Cells::sums);
-  if (spec_.weights && spec_.weights->quantization->scaled)
+  if (spec_.weights && spec_.weights->quantization->scaled) {
     columns.channels = read(&Cells::channels);
+  }
   return columns;
 }
 
@@ -46,8 +47,9 @@ Value Dequantizer::row_zero(const Value& row) const {
 void Dequantizer::centre(const Value& row, const Columns& columns, Values& sums) const {
   if (spec_.a_zero) {
     const Value zero = row_zero(row);
-    for (size_t i = 0; i < sums.size(); ++i)
+    for (size_t i = 0; i < sums.size(); ++i) {
       sums[i] = sums[i] - zero * bitcast(kI32, columns.sums[i]);
+    }
   }
   if (spec_.b_zero) {
     const Value excess = let("excess", param(Param::BZero) * bitcast(kI32, row_terms(row)[2]));

@@ -123,9 +123,10 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
       size_of(problem.out.type) < 4 && problem.sized(problem.out).has_aligned_runs(8)) {
     kernel.epilogue.out.access = Access::Octets;
   }
-  if (tactic.splits > 1)
+  if (tactic.splits > 1) {
     kernel.epilogue = {
         .out = {kernel.sum_type(), Access::Quads}, .partial = true, .reach = kernel.epilogue.reach};
+  }
   return kernel;
 }
 

@@ -74,8 +74,9 @@ void DispatchWriter::append_to(std::vector<Dispatch>& dispatches, u64 groups_per
   set(Param::InnerBatches, batch_.size[kernel_axes[1]]);
 
   const u64 groups = groups_per_matrix * batches;
-  if (groups > u64{shader::kGridWidth} * caps_.max_workgroups)
+  if (groups > u64{shader::kGridWidth} * caps_.max_workgroups) {
     fail(Status::Unsupported, "the call needs ", groups, " workgroups");
+  }
   dispatch_.groups_x = std::min<u64>(groups, shader::kGridWidth);
   dispatch_.groups_y = ceil_div(groups, shader::kGridWidth);
   for (u64 repeat = 0; repeat < batch_.count() / batches; ++repeat) {

@@ -31,8 +31,10 @@ std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,
       ceil_div(problem.m, tile.m) * ceil_div(problem.n, tile.n) * problem.batch.count();
   std::vector<u32> splits{1};
   for (u32 count = 2; count <= kMaxSplits; count += std::max(std::bit_floor(count) / 2, 1U)) {
-    if (tiles * count > u64{kGroupsPerCore} * caps.cores || problem.k / count < kMinSteps * tile.k)
+    if (tiles * count > u64{kGroupsPerCore} * caps.cores ||
+        problem.k / count < kMinSteps * tile.k) {
       break;
+    }
     splits.push_back(count);
   }
   return splits;

@@ -80,8 +80,9 @@ class Printer {
 
     if (kernel.uses_subgroups) extensions_.insert("GL_KHR_shader_subgroup_basic");
     std::string header = "#version 450\n";
-    for (const std::string& name : extensions_)
+    for (const std::string& name : extensions_) {
       header += concat("#extension ", name, " : require\n");
+    }
     return concat(header, "\n", text_);
   }
 
@@ -89,8 +90,9 @@ class Printer {
   void declarations(const Kernel& kernel) {
     text_ += concat("layout(local_size_x = ", kernel.invocations, ") in;\n");
     std::string constants;
-    for (const u32 binding : kernel.addressed_bindings())
+    for (const u32 binding : kernel.addressed_bindings()) {
       constants += concat("  uint64_t address", binding, ";\n");
+    }
     for (const BufferDecl& buffer : kernel.buffers) {
       const std::string element = type(buffer.element);
       const char* access = buffer.writable ? "" : "readonly ";
@@ -131,8 +133,9 @@ class Printer {
 
   std::string list(std::span<const ExprPtr> operands) {
     std::string text;
-    for (const ExprPtr& operand : operands)
+    for (const ExprPtr& operand : operands) {
       text += concat(text.empty() ? "" : ", ", expr(*operand));
+    }
     return text;
   }
 

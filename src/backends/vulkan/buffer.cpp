@@ -31,7 +31,9 @@ Buffer::Buffer(ContextPtr context, u64 size, Memory memory)
         (memory == Memory::Upload ? VMA_ALLOCATION_CREATE_HOST_ACCESS_SEQUENTIAL_WRITE_BIT
                                   : VMA_ALLOCATION_CREATE_HOST_ACCESS_RANDOM_BIT);
   }
-  check(vmaCreateBuffer(context_->allocator(), &info, &placement, &handle_, &allocation_, nullptr),
+  // Kernels that reach a buffer by its address move 16 bytes at a time.
+  check(vmaCreateBufferWithAlignment(context_->allocator(), &info, &placement, 16, &handle_,
+                                     &allocation_, nullptr),
         "allocating a buffer");
 }
 

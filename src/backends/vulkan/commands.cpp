@@ -59,8 +59,9 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
       bound.constants.at(next++) = static_cast<u32>(address);
       bound.constants.at(next++) = static_cast<u32>(address >> 32);
     }
-    for (const u32 id : pipeline.parameter_ids())
+    for (const u32 id : pipeline.parameter_ids()) {
       bound.constants.at(next++) = dispatch.params.at(id);
+    }
   }
 }
 

@@ -17,8 +17,9 @@ DotTile::DotTile(const GemmKernel& kernel, const Epilogue& epilogue, Placer plac
     if (kernel.scale_group() > 0) scaled_.emplace_back("scaled", 0.0F);
   }
   if (!kernel.epilogue.dequantize.group_zero) return;
-  for (u32 row = 0; row < kernel.tactic.tile.m; ++row)
+  for (u32 row = 0; row < kernel.tactic.tile.m; ++row) {
     row_zeros_.push_back(epilogue.row_zero(place_row_(row)));
+  }
   for (u32 i = 0; i < columns_; ++i) column_sums_.emplace_back("column_sum", zero(kI32));
 }
 

@@ -24,8 +24,9 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
   // Enough multiplications must follow a barrier to cover the latency of shared memory.
   constexpr u32 kLeadProducts = 4;
   layout.lead = layout.worker_outer / size;
-  if (is_a)
+  if (is_a) {
     layout.lead = std::min(layout.lead, ceil_div(kLeadProducts * unit.shape.n, tactic.tile.n));
+  }
 
   // A direct B takes whole cells, and A follows the order of k that this gives.
   if (tactic.staged != Staged::Both) {

@@ -106,8 +106,9 @@ void MatrixSums::prepare(const Value& k) {
   const Value first = let("first_quad", tile_.column + column_ / 4 * 4);
   Values fetched;
   for (u32 depth = 0; depth < kernel_.tactic.tile.k; depth += kernel_.unit.shape.k) {
-    for (const u32 quad : quads_)
+    for (const u32 quad : quads_) {
       fetched.push_back(group_scales_->fetch({first + 4 * quad, k_ + depth, k}));
+    }
   }
   carry(scales_ahead_, "scales", fetched);
 }

@@ -81,8 +81,9 @@ const char* objection(const GemmKernel& kernel) {
   if (tactic.staged != Staged::Both) return "it stages both operands or neither";
   if (tactic.workers.k != 1) return "its workers cannot split K";
   if (tactic.tile.m % 4 != 0 || tactic.tile.n % 4 != 0) return "tiles are made of 4x4 squares";
-  if (!can_read(kernel.b, {tactic.group_tile().n, tactic.tile.k}))
+  if (!can_read(kernel.b, {tactic.group_tile().n, tactic.tile.k})) {
     return "the tile is not made of whole cells";
+  }
   if (tactic.tile.k % 8 != 0) return "a step is a multiple of 8 deep";
   return nullptr;
 }

@@ -103,8 +103,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     std::vector<Values> fetched_scales(patches);
     for (u32 i = 0; i < patches; ++i) {
       fetched.push_back(b->fetch(corner(column, i)));
-      for (u32 n = 0; scales && n < size.n; n += 4)
+      for (u32 n = 0; scales && n < size.n; n += 4) {
         fetched_scales[i].push_back(scales->fetch(corner(column + n, i)));
+      }
     }
     // This keeps the compiler from saving registers by waiting for those loads one at a time.
     if (tactic.workers.k > 1 && patches > 2) barrier();

@@ -32,8 +32,9 @@ Patch Patch::with_lines_along_k() const {
   for (u32 outer = 0; outer < length; ++outer) {
     for (u32 first = 0; first < depth; first += per) {
       std::vector<Field> fields;
-      for (u32 k = first; k < std::min(first + per, depth); ++k)
+      for (u32 k = first; k < std::min(first + per, depth); ++k) {
         fields.push_back({lines[k], outer});
+      }
       result.lines[outer].push_back(gather(type, fields));
     }
   }

@@ -50,8 +50,9 @@ class Strided final : public Operand {
       const Value start = let("line", window_.origin + index * stride_);
       const Value first = let("first_word", (start + position(1)) / per_);
       const Value last = let("last_word", (start + size - 1) / per_);
-      for (u32 i = 0; i < words_in_line(); ++i)
+      for (u32 i = 0; i < words_in_line(); ++i) {
         fetched.push_back(array_.load(clamped(first + i, last)));
+      }
       if (per_ > 1) fetched.push_back(array_.load(min(first + words_in_line(), last)));
     }
     return fetched;
@@ -66,8 +67,9 @@ class Strided final : public Operand {
       Values run(first, first + fetched_per_line);
       if (run.size() > words_in_line()) run = realigned(run, corner, line);
       if (!window_.whole_steps) {
-        for (u32 i = 0; i < run.size(); ++i)
+        for (u32 i = 0; i < run.size(); ++i) {
           run[i] = let("inside", masked(run[i], corner, line, i));
+        }
       }
       patch.lines.push_back(std::move(run));
     }

@@ -105,8 +105,9 @@ class Packer {
     const Table& table = *format_.table(term);
     team_.share(layout_.groups(table), 1, [&](const Value& group) {
       Values values;
-      for (u32 row = 0; row < kCell.outer; ++row)
+      for (u32 row = 0; row < kCell.outer; ++row) {
         values.push_back(stored_term(term, row, group * table.group));
+      }
       store(layout_.table(term), layout_.in_table(table, first_row_, group),
             pack_all(table.type, values));
     });
@@ -115,8 +116,9 @@ class Packer {
   /// A cell's unsigned codes, row by row. The padding gets the code for 0.
   Values read_codes(const Value& k) const {
     std::optional<Patch> bytes;
-    if (scheme_.code == nullptr)
+    if (scheme_.code == nullptr) {
       bytes = read_strided(source_.values, tile_, Port::B, kCell, {first_row_, k});
+    }
     Values codes;
     for (u32 row = 0; row < kCell.outer; ++row) {
       const Value n = source_row(row);

@@ -98,8 +98,9 @@ class RowCopier {
 
   static Values in_nibble_order(const Values& codes) {
     Values ordered(codes.size());
-    for (u32 k = 0; k < codes.size(); ++k)
+    for (u32 k = 0; k < codes.size(); ++k) {
       ordered[k / 8 * 8 + byte_of_nibble_code(k % 8)] = codes[k];
+    }
     return ordered;
   }
 
@@ -108,8 +109,9 @@ class RowCopier {
     const Registers reach("reach", {0.0F, 0.0F});
     team_.share(end(), kRun.depth, [&](const Value& k) {
       Values farthest = reach.get();
-      for (const Value& x : elements(k))
+      for (const Value& x : elements(k)) {
         farthest = {max(farthest[0], 0.0F - x), max(farthest[1], x)};
+      }
       reach.set(farthest);
     });
     const Values farthest = team_.reduce(reach.get(), max);
@@ -125,8 +127,9 @@ class RowCopier {
 
   Affine row_affine() const {
     // One scale for all rows has gone into alpha.
-    if (kernel_.quantize <= Quantize::Fixed)
+    if (kernel_.quantize <= Quantize::Fixed) {
       return {1.0F, param(Param::InverseScale), param(Param::AZero)};
+    }
     const auto [scale, zero_point] =
         kernel_.quantize == Quantize::PerRow
             ? fitted()

@@ -24,8 +24,9 @@ Values Team::reduce(const Values& values, Combine combine) const {
     return results;
   };
   const auto publish = [&](const Values& results) {
-    for (u32 i = 0; i < results.size(); ++i)
+    for (u32 i = 0; i < results.size(); ++i) {
       shared.store(invocation_index() + i * invocations_, results[i]);
+    }
   };
 
   publish(values);

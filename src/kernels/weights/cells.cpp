@@ -22,8 +22,9 @@ Cells::Cells(const WeightFormat& format, const Window& window)
 Corner Cells::clamped(const Corner& corner, u32 rows) const {
   const Value n =
       overhangs_n_ ? let("n", min(corner.outer, layout_.padded_n() - rows)) : corner.outer;
-  if (overhangs_k_)
+  if (overhangs_k_) {
     return {n, let("k", min(corner.step + corner.k, layout_.padded_k() - kCell.depth))};
+  }
   return {n, corner.k, let("step", min(corner.step, layout_.padded_k() - window_.group.depth))};
 }
 
@@ -44,8 +45,9 @@ Values Cells::planes(const Corner& corner, u32 rows) const {
   const Value skipped = rows < kCell.outer ? inside.outer % kCell.outer * (row_words / 4) : 0;
   const Value first = let("cell", cell(inside, row_words) + skipped * kCellsInBlock);
   Values planes;
-  for (u32 i = 0; i < rows * row_words / 4; ++i)
+  for (u32 i = 0; i < rows * row_words / 4; ++i) {
     planes.push_back(load(4, 0, first + i * kCellsInBlock));
+  }
   return planes;
 }
 
@@ -58,8 +60,9 @@ Value Cells::terms(Term term, const Corner& corner, u32 within) const {
   const Corner inside = clamped(corner, kCell.outer);
   const u32 depth = window_.group.depth;
   Value group = (inside.step + inside.k + within) / table.group;
-  if (depth % table.group == 0)
+  if (depth % table.group == 0) {
     group = (inside.k + within) / table.group + inside.step / table.group;
+  }
   if (table.group % depth == 0 && !overhangs_k_) group = inside.step / table.group;
   return load(size_of(table.type), layout_.table(term),
               layout_.in_table(table, inside.outer, group));

@@ -130,8 +130,9 @@ std::vector<Decoder::Affine> Decoder::affines(Values::const_iterator& next,
                                               const std::optional<Value>& channels) const {
   std::map<Term, Values> terms;
   for (const Term term : kTerms) {
-    if (const std::optional<Table>& table = format_.table(term))
+    if (const std::optional<Table>& table = format_.table(term)) {
       terms[term] = widen(table->type, *next++);
+    }
   }
   std::vector<Affine> rows;
   for (u32 i = 0; i < 2; ++i) {
@@ -148,8 +149,9 @@ std::vector<Decoder::Affine> Decoder::affines(Values::const_iterator& next,
     Value zero = cast(terms_, static_cast<float>(format_.centre));
     const std::optional<Value> scale = product(Term::Scale, Term::SuperScale);
     std::optional<Value> offset;
-    if (terms.contains(Term::Min))
+    if (terms.contains(Term::Min)) {
       offset = shader::zero(terms_) - *product(Term::Min, Term::SuperMin);
+    }
     if (terms.contains(Term::Zero)) {
       // A whole zero point is subtracted exactly. The rest of any other joins the offset.
       const Value given = let("zero", terms[Term::Zero][i]);
