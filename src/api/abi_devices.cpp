@@ -103,8 +103,7 @@ ag_status ag_device_finish(ag_device* device) {
 ag_status ag_buffer_create(ag_device* device, uint64_t size, ag_buffer** buffer) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
-    hand_over({owner, owner->backend().allocate(saturating_add(size, 3) / 4 * 4)}, buffer,
-              "buffer");
+    hand_over({owner, owner->backend().allocate(whole_words(size))}, buffer, "buffer");
   });
 }
 

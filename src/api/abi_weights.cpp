@@ -67,8 +67,9 @@ ag_status ag_scheme_from_name(const char* name, ag_scheme* scheme) {
 
 ag_status ag_weights_describe(ag_weights_desc* desc, ag_weights_shapes* shapes) {
   return guard([&] {
-    const Shapes found = shapes_of(deref(desc, "desc"));
-    desc->values.type = static_cast<ag_type>(to_source_spec(*desc).values.type);
+    const SourceSpec spec = to_source_spec(deref(desc, "desc"));
+    const Shapes found = shapes_of(spec, desc->n, desc->k);
+    desc->values.type = static_cast<ag_type>(spec.values.type);
     std::array<ag_shape, kTensors.size()> results{};
     for (size_t i = 0; i < kTensors.size(); ++i) {
       const auto [rows, columns] = found[i].value_or(Shape{});

@@ -29,8 +29,7 @@ void Arguments::add(Arg arg, const char* name, const ag_slice& slice, const Size
   const u64 size = slice.buffer->buffer->size();
   if (end > size / 4 * 4) {
     fail(Status::InvalidArgument, name, " (", sized.describe(), ", from byte ", slice.offset,
-         ") needs a buffer of ", saturating_add(end, 3) / 4 * 4, " bytes, and its buffer has ",
-         size);
+         ") needs a buffer of ", whole_words(end), " bytes, and its buffer has ", size);
   }
   const auto index = static_cast<size_t>(arg);
   buffers_.at(index) = slice.buffer->buffer;

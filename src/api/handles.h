@@ -65,4 +65,7 @@ void hand_over(Handle object, Handle** home, const char* name) {
   result = new Handle(std::move(object));
 }
 
+/// Kernels read whole 32-bit words, so buffers need this many bytes to hold `bytes`.
+constexpr u64 whole_words(u64 bytes) { return saturating_add(bytes, 3) / 4 * 4; }
+
 }  // namespace anygemm

@@ -34,10 +34,9 @@ SourceSpec to_source_spec(const ag_weights_desc& desc) {
   return spec;
 }
 
-Shapes shapes_of(const ag_weights_desc& desc) {
-  const SourceSpec spec = to_source_spec(desc);
+Shapes shapes_of(const SourceSpec& spec, u64 n, u64 k) {
   const Scheme& scheme = scheme_of(spec);
-  const Shapes shapes = scheme.shapes(spec, desc.n, desc.k);
+  const Shapes shapes = scheme.shapes(spec, n, k);
   require(shapes[1].has_value() == spec.scales.has_value(), scheme.name,
           shapes[1] ? " needs scales" : " takes no scales");
   require(shapes[2] || !spec.zeros, scheme.name, " takes no zero_points");
@@ -49,9 +48,9 @@ Shapes shapes_of(const ag_weights_desc& desc) {
 }
 
 Source to_source(const ag_weights_desc& desc) {
-  const Shapes shapes = shapes_of(desc);
-  const u64 count = std::max<u64>(desc.count, 1);
   Source source{to_source_spec(desc)};
+  const Shapes shapes = shapes_of(source.spec, desc.n, desc.k);
+  const u64 count = std::max<u64>(desc.count, 1);
   source.format = packed_format(source.spec, desc.n, desc.k, count);
   for (size_t i = 0; i < kTensors.size(); ++i) {
     if (!shapes[i]) continue;

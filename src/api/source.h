@@ -8,7 +8,7 @@ namespace anygemm {
 
 /// Reads only the scheme, the group size and the types.
 SourceSpec to_source_spec(const ag_weights_desc& desc);
-Shapes shapes_of(const ag_weights_desc& desc);
+Shapes shapes_of(const SourceSpec& spec, u64 n, u64 k);
 Source to_source(const ag_weights_desc& desc);
 
 // In the order of kTensors.
