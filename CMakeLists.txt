@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(anygemm VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ANYGEMM_CLI "Build the anygemm command" ${PROJECT_IS_TOP_LEVEL})
+option(ANYGEMM_WEBGPU "Build the WebGPU backend, on Dawn or wgpu-native" OFF)
 option(ANYGEMM_PYTHON "Build the Python package" OFF)
 option(ANYGEMM_TESTS "Build the tests and examples" OFF)
 

@@ -35,3 +35,7 @@ dependencies:
   - ruff
   - mypy
   - shellcheck
+  # wgpu-native, with the standard webgpu.h that conda-forge's build lacks
+  - pip
+  - pip:
+      - wgpu==0.33.0

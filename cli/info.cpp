@@ -10,7 +10,7 @@ namespace cli {
 
 int info(const ag_device_options& options) {
   constexpr std::array kKinds{"discrete GPU", "integrated GPU", "software"};
-  const std::vector<ag_device_info> devices = ag::list_devices();
+  const std::vector<ag_device_info> devices = ag::list_devices(options.backend);
   for (size_t i = 0; i < devices.size(); ++i) {
     fmt::println("{} {}  {} ({})", i == options.index ? '*' : ' ', i, devices[i].name,
                  kKinds.at(devices[i].kind));

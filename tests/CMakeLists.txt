@@ -9,3 +9,5 @@ target_link_libraries(anygemm_tests PRIVATE
   anygemm_check GTest::gmock Vulkan::Vulkan SPIRV-Tools-shared)
 # Tests spend their time in the driver, so optimising them only slows the build.
 target_compile_options(anygemm_tests PRIVATE -O0)
+
+add_subdirectory(dawn)

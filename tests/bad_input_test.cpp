@@ -49,8 +49,8 @@ TEST(BadIntegerProduct, IsRefusedByName) {
 
 TEST(ForcedChoice, ThatCannotServeIsAnError) {
   expect_refused(
-      "rounding f32 operands to f16 was not allowed", [](ag_gemm& g) { g.route = AG_ROUTE_MATRIX; },
-      AG_UNSUPPORTED);
+      has_matrices() ? "rounding f32 operands to f16 was not allowed" : "no usable matrix units",
+      [](ag_gemm& g) { g.route = AG_ROUTE_MATRIX; }, AG_UNSUPPORTED);
   expect_refused(
       "invocations", [](ag_gemm& g) { g.tactic = "tiled:t4x4x8:w128x128x1:ab:p0:s1"; },
       AG_UNSUPPORTED);
@@ -74,7 +74,7 @@ TEST(BadBuffers, AreRefusedAndLeaveTheOutputAlone) {
   refused("needs a buffer of", &ag_args::a, arena.slice(~uint64_t{15}));
   refused("overlaps a", &ag_args::out, arena.slice(0));
   refused("overlaps c", &ag_args::c, arena.slice(192));  // It is a bias, not the same elements.
-  const ag::Buffer foreign(ag::Device({.profile = "vulkan-minimum"}), 64);
+  const ag::Buffer foreign(ag::Device(minimal_options()), 64);
   refused("another device", &ag_args::a, foreign.slice());
   expect_error(AG_INVALID_ARGUMENT, "do not fit", [&] { arena.write(before, 4); });
   EXPECT_EQ(arena.read<float>(64), before);

@@ -20,7 +20,7 @@ void expect_in_bounds(const std::vector<KernelSpec>& specs, const std::vector<Di
   for (const KernelSpec& spec : specs) kernels.push_back(generate_kernel(spec));
   for (const Dispatch& dispatch : dispatches) {
     const shader::Kernel& kernel = kernels[dispatch.kernel];
-    const u32 groups = dispatch.groups_x * dispatch.groups_y;
+    const u32 groups = dispatch.groups;
     const auto any = [&](u32 count) { return static_cast<u32>(random.next() % count); };
     for (const u32 group : {groups - 1, any(groups)}) {
       for (const u32 invocation : {kernel.invocations - 1, any(kernel.invocations)}) {

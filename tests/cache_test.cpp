@@ -4,8 +4,10 @@ namespace {
 
 using testing::HasSubstr;
 
-ag::Device open_with(const std::string& blob, const char* profile = "vulkan-minimum") {
-  return ag::Device({.profile = profile, .cache = blob.data(), .cache_size = blob.size()});
+ag::Device open_with(const std::string& blob, ag_device_options options = minimal_options()) {
+  options.cache = blob.data();
+  options.cache_size = blob.size();
+  return ag::Device(options);
 }
 
 std::string choice(const ag::Device& device, uint64_t m) {
@@ -16,7 +18,7 @@ std::string choice(const ag::Device& device, uint64_t m) {
 }
 
 TEST(Cache, CarriesWinnersOverUnlessItIsDamagedOrForeign) {
-  const ag::Device tuned({.profile = "vulkan-minimum"});
+  const ag::Device tuned(minimal_options());
   const std::string usual = choice(tuned, 40);
   ag_gemm gemm = ag_gemm_dense(AG_F32, 40, 64, 64);
   const ag_tactic unusual = tuned.tactics(gemm).back();
@@ -28,7 +30,7 @@ TEST(Cache, CarriesWinnersOverUnlessItIsDamagedOrForeign) {
   const ag::Device restored = open_with(blob);
   EXPECT_EQ(restored.notice(), "");
   EXPECT_EQ(choice(restored, 41), unusual.name);  // It is of the same size class.
-  EXPECT_THAT(open_with(blob, nullptr).notice(), HasSubstr("it is not for"));
+  EXPECT_THAT(open_with(blob, test_options()).notice(), HasSubstr("it is not for"));
 
   check::Random random(1);
   for (int i = 0; i < 6; ++i) {

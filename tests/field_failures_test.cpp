@@ -94,7 +94,7 @@ TEST(FieldFailure, OneBServesEachFourA) {
 }
 
 TEST(FieldFailure, FourBitWeightsFitTheSmallestDevice) {
-  const ag::Device minimal({.profile = "vulkan-minimum"});
+  const ag::Device minimal(minimal_options());
   for (const uint64_t m : {1, 2}) {
     Case spec = uniform_q4_case(m, 1024, 1024, 9);
     spec.a = always(1);

@@ -44,6 +44,7 @@ TEST(Product, SplitAlongKOrCopiedIsRightAndRepeatable) {
     for (const char* tactic : {"matrix:t8x8x16:w1x2x1:ab:p0:s3", "tiled:t4x4x8:w2x4x1:none:p0:s7",
                                spec.weights ? "tiled:t4x4x8:w2x4x1:ab:p0:s1:copy-a"
                                             : "skinny:t1x4x8:w1x2x4:none:p0:s2:copy-ab"}) {
+      if (tactic[0] == 'm' && !has_matrices()) continue;
       const ag::Plan plan(device(), trial.gemm(tactic));
       EXPECT_GT(plan.info().workspace_bytes, 0);
       EXPECT_EQ(trial.run(plan).failure, "");
@@ -106,7 +107,7 @@ TEST(Threads, PlanAndRunAtOnce) {
 }
 
 TEST(Objects, MayOutliveTheirDevice) {
-  std::optional<ag::Device> own(std::in_place, ag_device_options{.profile = "vulkan-minimum"});
+  std::optional<ag::Device> own(std::in_place, minimal_options());
   const auto out = ag::Buffer(*own, 4);
   std::optional<ag::Buffer> a = ag::Buffer::from(*own, std::array{3.0F});
   const ag::Job job = ag::Plan(*own, ag_gemm_dense(AG_F32, 1, 1, 1))

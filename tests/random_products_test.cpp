@@ -22,17 +22,17 @@ TEST_P(RandomProducts, MatchTheReference) {
 }
 
 INSTANTIATE_TEST_SUITE_P(EachRoute, RandomProducts,
-                         testing::Combine(kFamilies, testing::ValuesIn(kRoutes)));
+                         testing::Combine(kFamilies, testing::ValuesIn(routes())));
 
-class VulkanMinimum : public RandomProducts {};
+class LeastDevice : public RandomProducts {};
 
-TEST_P(VulkanMinimum, IsEnough) {
+TEST_P(LeastDevice, IsEnough) {
   const auto [family, route] = GetParam();
-  const ag::Device minimal({.profile = "vulkan-minimum"});
+  const ag::Device minimal(minimal_options());
   EXPECT_THAT(check::sweep(minimal, family, route, first_seed(family, route) + 500, 11), IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(WithoutMatrices, VulkanMinimum,
+INSTANTIATE_TEST_SUITE_P(WithoutMatrices, LeastDevice,
                          testing::Combine(kFamilies,
                                           testing::Values(AG_ROUTE_TILED, AG_ROUTE_SKINNY)));
 

@@ -4,7 +4,7 @@
  *   plan   ag_plan_create  chooses and compiles kernels for a product's shape and types;
  *   bind   ag_plan_bind    attaches buffers, and gives a job;
  *   run    ag_job_run      on the library's own device, or
- *          ag_vk_job_record (anygemm/vulkan.h) into the caller's command buffer.
+ *          a call in anygemm/vulkan.h or anygemm/webgpu.h, into the caller's commands.
  *
  * Errors. A function that fails returns a status other than AG_OK, changes no buffer and no
  * output parameter, and leaves its reason in ag_last_error().
@@ -72,7 +72,11 @@ AG_API ag_status ag_route_from_name(const char* name, ag_route* route);
 
 /* ---- Devices ---- */
 
+typedef uint32_t ag_backend;
+enum { AG_VULKAN, AG_WEBGPU };
+
 typedef struct ag_device_options {
+  ag_backend backend;
   uint32_t index;      /* In ag_list_devices' order, where real GPUs come first. */
   ag_route route;      /* Forced on each plan that forces no route or tactic itself. */
   const char* profile; /* Holds the device to "vulkan-minimum", or NULL. */
@@ -80,6 +84,9 @@ typedef struct ag_device_options {
   const char* cache_directory;
   const void* cache; /* From ag_device_export_cache. Read only while the device is made. */
   size_t cache_size;
+  /* The most arithmetic operations in one step of a job, and in one submission of the library's
+   * own. 0 chooses by the kind of device, so that no watchdog fires. */
+  uint64_t work_budget;
 } ag_device_options;
 
 typedef uint32_t ag_device_kind;
@@ -103,6 +110,7 @@ typedef struct ag_device_info {
   uint32_t max_invocations;
   uint32_t max_shared_bytes;
   uint64_t max_binding_bytes;
+  uint64_t max_buffer_bytes;
   uint32_t float16;
   uint32_t integer_dot;
   uint32_t calibrated;
@@ -116,14 +124,15 @@ typedef struct ag_device_info {
 AG_API ag_status ag_device_options_from_environment(ag_device_options* options);
 
 /* Fills up to `capacity` entries, and sets `count` to the number of devices. */
-AG_API ag_status ag_list_devices(ag_device_info* infos, size_t capacity, size_t* count);
+AG_API ag_status ag_list_devices(ag_backend backend, ag_device_info* infos, size_t capacity,
+                                 size_t* count);
 
 /* Opens and calibrates a device of the library's own. `options` may be NULL. */
 AG_API ag_status ag_device_create(const ag_device_options* options, ag_device** device);
 AG_API void ag_device_destroy(ag_device* device);
 AG_API ag_status ag_device_get_info(const ag_device* device, ag_device_info* info);
-/* Says which caches were ignored as damaged or foreign; usually "". It lives as long as the device.
- */
+/* Says which caches were ignored and which routes failed; usually "". It is valid until this thread
+ * calls this function again. */
 AG_API const char* ag_device_notice(const ag_device* device);
 /* Writes what is new to options.cache_directory, if there was one. Nothing else writes files. */
 AG_API ag_status ag_device_save_cache(const ag_device* device);

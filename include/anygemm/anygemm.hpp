@@ -60,8 +60,8 @@ inline ag_device_options options_from_environment() {
   return detail::result_of<ag_device_options>(ag_device_options_from_environment);
 }
 
-inline std::vector<ag_device_info> list_devices() {
-  return detail::list_of<ag_device_info>(ag_list_devices);
+inline std::vector<ag_device_info> list_devices(ag_backend backend = AG_VULKAN) {
+  return detail::list_of<ag_device_info>(ag_list_devices, backend);
 }
 
 class Device : public detail::Handle<ag_device, ag_device_destroy> {

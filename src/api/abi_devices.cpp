@@ -1,28 +1,10 @@
 // The C ABI: devices and buffers.
-#include <cstdlib>
-
 #include "api/cache.h"
-#include "api/calibration.h"
 #include "api/convert.h"
-#include "backends/vulkan/own_device.h"
 
 using namespace anygemm;
 
 namespace {
-
-/// Null if the variable is unset or empty.
-const char* setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
-std::string default_cache_directory() {
-  for (const char* name : {"XDG_CACHE_HOME", "LOCALAPPDATA"}) {
-    if (const char* root = setting(name)) return concat(root, "/anygemm");
-  }
-  const char* home = setting("HOME");
-  return home != nullptr ? concat(home, "/.cache/anygemm") : "off";
-}
 
 void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
   require(data != nullptr || size == 0, "data is NULL");
@@ -31,38 +13,6 @@ void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_
 }
 
 }  // namespace
-
-ag_status ag_device_options_from_environment(ag_device_options* options) {
-  return guard([&] {
-    if (const char* backend = setting("ANYGEMM_BACKEND")) {
-      require(std::string_view(backend) == "vulkan", "ANYGEMM_BACKEND is '", backend,
-              "'; this build has only vulkan");
-    }
-    ag_device_options result{.profile = setting("ANYGEMM_PROFILE")};
-    if (const char* route = setting("ANYGEMM_ROUTE")) {
-      require(ag_route_from_name(route, &result.route) == AG_OK,
-              "ANYGEMM_ROUTE: ", ag_last_error());
-    }
-    static const std::string usual = default_cache_directory();
-    const char* chosen = setting("ANYGEMM_CACHE");
-    result.cache_directory = chosen != nullptr ? chosen : usual.c_str();
-    if (std::string_view(result.cache_directory) == "off") result.cache_directory = nullptr;
-    deref(options, "options") = result;
-  });
-}
-
-ag_status ag_list_devices(ag_device_info* infos, size_t capacity, size_t* count) {
-  return guard([&] { to_c_list(vulkan::list_devices(), infos, capacity, count); });
-}
-
-ag_status ag_device_create(const ag_device_options* options, ag_device** device) {
-  return guard([&] {
-    auto [backend, queue] = vulkan::open_device(options != nullptr ? options->index : 0);
-    const ag_device opened = make_device(std::move(backend), std::move(queue), options);
-    calibrate(*opened.device, opened.device->queue());
-    hand_over(opened, device, "device");
-  });
-}
 
 void ag_device_destroy(ag_device* device) { delete device; }
 
@@ -75,7 +25,9 @@ ag_status ag_device_get_info(const ag_device* device, ag_device_info* info) {
 }
 
 const char* ag_device_notice(const ag_device* device) {
-  return device != nullptr ? device->notice.c_str() : "";
+  thread_local std::string latest;
+  const ag_status status = guard([&] { latest = deref(device, "device").device->notice(); });
+  return status == AG_OK ? latest.c_str() : "";
 }
 
 ag_status ag_device_save_cache(const ag_device* device) {
@@ -103,7 +55,7 @@ ag_status ag_device_finish(ag_device* device) {
 ag_status ag_buffer_create(ag_device* device, uint64_t size, ag_buffer** buffer) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
-    hand_over({owner, owner->backend().allocate(whole_words(size))}, buffer, "buffer");
+    hand_over({owner, owner->allocate(whole_words(size))}, buffer, "buffer");
   });
 }
 

@@ -2,6 +2,7 @@
 #include "api/arguments.h"
 #include "api/convert.h"
 #include "api/explain.h"
+#include "api/job.h"
 #include "kernels/weights/layout.h"
 #include "plan/lowering.h"
 
@@ -25,8 +26,7 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
             ", and the plan is for ", problem.min_m, " to ", problem.m, " rows");
     problem.m = args.m;
   }
-  Backend& backend = plan.device->backend();
-  if (problem.empty()) return {plan.device, backend.bind({}, {}, {})};
+  if (problem.empty()) return {plan.device};
 
   Arguments arguments(plan.device);
   arguments.add(Arg::A, "a", args.a, problem.sized_a());
@@ -45,17 +45,15 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
 
   // Only a plan for one size is ever reshaped, so a smaller m means the same in both problems.
   const u64 m = problem.m < plan.problem.m ? problem.m : plan.plan.problem.m;
-  const u64 workspace_bytes = plan.plan.variant_for(m).workspace_bytes;
-  ag_buffer own_workspace{plan.device};
-  if (args.workspace.buffer == nullptr && workspace_bytes > 0) {
-    own_workspace.buffer = backend.allocate(workspace_bytes);
+  if (args.workspace.buffer != nullptr) {
+    arguments.add_bytes(Arg::Workspace, "workspace", args.workspace,
+                        plan.plan.variant_for(m).workspace_bytes);
   }
-  arguments.add_bytes(Arg::Workspace, "workspace",
-                      own_workspace.buffer ? ag_slice{&own_workspace} : args.workspace,
-                      workspace_bytes);
   arguments.check_overlaps();
-  return {plan.device, backend.bind(lower(plan.plan, *plan.caps, m, arguments.offsets()),
-                                    plan.pipelines, arguments.buffers())};
+  JobBuilder job(*plan.device);
+  job.add(lower(plan.plan, *plan.caps, m, arguments.offsets()), plan.pipelines,
+          arguments.buffers());
+  return {plan.device, job.take()};
 }
 
 }  // namespace
@@ -125,6 +123,7 @@ ag_status ag_plan_create(ag_device* device, const ag_gemm* gemm, ag_plan** plan)
     // Whatever is too large for the device fails here, before the caller allocates it.
     lower(result.plan, *result.caps, result.plan.problem.m, {});
     result.pipelines = owner->pipelines(result.plan.kernels);
+    if (result.caps->exclusive_writes) owner->pipeline(CopyKernel{});  // Lest binding compile.
     hand_over(std::move(result), plan, "plan");
   });
 }
@@ -155,7 +154,7 @@ void ag_job_destroy(ag_job* job) { delete job; }
 ag_status ag_job_run(const ag_job* job) {
   return guard([&] {
     const ag_job& self = deref(job, "job");
-    self.device->queue().run(self.commands);
+    self.device->run(self.steps);
   });
 }
 
@@ -164,11 +163,11 @@ ag_status ag_job_time(const ag_job* const* jobs, size_t count, uint32_t calls,
   return guard([&] {
     require(jobs != nullptr && count > 0, "there are no jobs to time");
     double& result = deref(microseconds, "microseconds");
-    std::vector<CommandsPtr> commands;
+    std::vector<Job> cycle;
     for (const ag_job* job : std::span(jobs, count)) {
-      commands.push_back(deref(job, "a job").commands);
+      cycle.push_back(deref(job, "a job").steps);
       require(job->device == jobs[0]->device, "the jobs belong to different devices");
     }
-    result = jobs[0]->device->queue().time(commands, calls);
+    result = jobs[0]->device->queue().time(cycle, calls);
   });
 }

@@ -8,6 +8,10 @@ using namespace anygemm;
 
 namespace {
 
+vulkan::VulkanBackend& backend_of(const Device& device) {
+  return backend_as<vulkan::VulkanBackend>(device, "Vulkan");
+}
+
 vulkan::Adapter to_adapter(const ag_vk_adapter* adapter) {
   const ag_vk_adapter& given = deref(adapter, "adapter");
   require(given.get_instance_proc_addr != nullptr, "adapter.get_instance_proc_addr is NULL");
@@ -39,8 +43,7 @@ ag_status ag_vk_device_borrow(const ag_vk_device* borrowed, const ag_device_opti
 ag_status ag_vk_device_calibrate(ag_device* device, VkQueue queue, uint32_t queue_family) {
   return guard([&] {
     Device& self = *deref(device, "device").device;
-    const vulkan::ContextPtr& context =
-        static_cast<vulkan::VulkanBackend&>(self.backend()).context();
+    const vulkan::ContextPtr& context = backend_of(self).context();
     const auto families = vulkan::queue_families(context->adapter());
     require(queue != VK_NULL_HANDLE, "queue is NULL");
     require(queue_family < families.size() &&
@@ -54,14 +57,15 @@ ag_status ag_vk_buffer_wrap(ag_device* device, VkBuffer handle, uint64_t size, a
   return guard([&] {
     require(handle != VK_NULL_HANDLE, "the VkBuffer is NULL");
     require(size != VK_WHOLE_SIZE, "size is VK_WHOLE_SIZE; give the buffer's size in bytes");
-    hand_over({deref(device, "device").device, std::make_shared<vulkan::Buffer>(handle, size)},
-              buffer, "buffer");
+    backend_of(*deref(device, "device").device);
+    hand_over({device->device, std::make_shared<vulkan::Buffer>(handle, size)}, buffer, "buffer");
   });
 }
 
 ag_status ag_vk_job_record(const ag_job* job, VkCommandBuffer commands) {
   return guard([&] {
     require(commands != VK_NULL_HANDLE, "the VkCommandBuffer is NULL");
-    static_cast<const vulkan::Commands&>(*deref(job, "job").commands).record(commands);
+    backend_of(*deref(job, "job").device);
+    vulkan::record(job->steps, commands);
   });
 }

@@ -4,6 +4,7 @@
 
 #include "api/arguments.h"
 #include "api/convert.h"
+#include "api/job.h"
 #include "api/source.h"
 #include "kernels/weights/layout.h"
 
@@ -13,12 +14,11 @@ namespace {
 
 /// Runs a pass on the library's own device, or hands it over as a job.
 void deliver(const DevicePtr& device, const Pass& pass, const Arguments& arguments, ag_job** job) {
-  const CommandsPtr commands =
-      device->backend().bind(pass.dispatches, device->pipelines(pass.kernels), arguments.buffers());
+  const Job steps = make_job(*device, pass.dispatches, pass.kernels, arguments.buffers());
   if (job != nullptr) {
-    hand_over({device, commands}, job, "job");
+    hand_over({device, steps}, job, "job");
   } else {
-    device->queue().run(commands);
+    device->run(steps);
   }
 }
 
@@ -89,7 +89,7 @@ ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
     const Source source = to_source(deref(desc, "desc"));
     const Arguments arguments = arguments_of(owner, source, sources);
     auto result = std::make_unique<ag_weights>(
-        ag_weights{{owner, owner->backend().allocate(packed_bytes(source.format))}, source.format});
+        ag_weights{{owner, owner->allocate(packed_bytes(source.format))}, source.format});
     pack(*result, source, arguments, job);
     home = result.release();
   });

@@ -45,13 +45,29 @@ Tuning to_tuning(const Items& items) {
   return tuning;
 }
 
+Items kernel_items(const Device& device) {
+  Items findings;
+  for (const auto& [name, found] : device.findings())
+    findings.insert(findings.end(), {name, found});
+  return {archive(device.backend().save_kernels()), archive(findings)};
+}
+
+void restore_kernels(Device& device, const Items& parts) {
+  if (parts.size() < 2) return;
+  const Items items = unarchive(parts[1]);
+  Device::Findings findings;
+  for (size_t i = 0; i + 1 < items.size(); i += 2) findings[items[i]] = items[i + 1];
+  device.backend().restore_kernels(unarchive(parts[0]));
+  device.restore_findings(findings);
+}
+
 template <class Action>
-std::string or_notice(const std::string& what, const Action& action) {
+void or_notice(Device& device, const std::string& what, const Action& action) {
   try {
     action();
-    return {};
   } catch (const Error& error) {
-    return concat("ignoring ", what, ": ", error.what(), ". ");
+    if (error.status() != Status::InvalidArgument) throw;
+    device.add_notice(concat("ignoring ", what, ": ", error.what()));
   }
 }
 
@@ -84,37 +100,37 @@ void write_file(const fs::path& path, const std::string& bytes) {
 }  // namespace
 
 std::string export_cache(const Device& device) {
-  return seal(device,
-              {archive(device.backend().save_kernels()), archive(to_items(*device.tuning()))});
+  Items items = kernel_items(device);
+  items.push_back(archive(to_items(*device.tuning())));
+  return seal(device, items);
 }
 
-std::string import_cache(Device& device, std::string_view blob) {
-  return or_notice("options.cache", [&] {
+void import_cache(Device& device, std::string_view blob) {
+  or_notice(device, "options.cache", [&] {
     const Items parts = unseal(device, blob);
-    require(parts.size() == 2, "it is not from ag_device_export_cache");
-    device.restore_tuning(to_tuning(unarchive(parts[1])));
-    device.backend().restore_kernels(unarchive(parts[0]));
+    require(parts.size() == 3, "it is not from ag_device_export_cache");
+    device.restore_tuning(to_tuning(unarchive(parts[2])));
+    restore_kernels(device, parts);
   });
 }
 
-std::string load_cache(Device& device, const fs::path& directory) {
+void load_cache(Device& device, const fs::path& directory) {
   const fs::path kernels = file_of(device, directory, ".kernels");
   const fs::path tuning = file_of(device, directory, ".tuning");
-  return or_notice(kernels.string(),
-                   [&] { device.backend().restore_kernels(read_file(device, kernels)); }) +
-         or_notice(tuning.string(),
-                   [&] { device.restore_tuning(to_tuning(read_file(device, tuning))); });
+  or_notice(device, kernels.string(), [&] { restore_kernels(device, read_file(device, kernels)); });
+  or_notice(device, tuning.string(),
+            [&] { device.restore_tuning(to_tuning(read_file(device, tuning))); });
 }
 
-void save_cache(const Device& device, const fs::path& directory) {
+void save_cache(Device& device, const fs::path& directory) {
   // Winners have a file of their own, and are merged into it, lest other processes' be lost.
   if (Tuning winners = device.new_tuning(); !winners.empty()) {
     const fs::path path = file_of(device, directory, ".tuning");
-    or_notice("", [&] { winners.merge(to_tuning(read_file(device, path))); });
+    or_notice(device, path.string(), [&] { winners.merge(to_tuning(read_file(device, path))); });
     write_file(path, seal(device, to_items(winners)));
   }
-  if (device.backend().has_new_kernels()) {
-    const std::string bytes = seal(device, device.backend().save_kernels());
+  if (device.backend().has_new_kernels() || device.has_new_findings()) {
+    const std::string bytes = seal(device, kernel_items(device));
     write_file(file_of(device, directory, ".kernels"),
                bytes.size() < kMostFileBytes ? bytes : seal(device, {}));
   }

@@ -1,4 +1,5 @@
-// What a device keeps from one run to the next: compiled kernels, and tuned tactics.
+// What a device keeps from one run to the next: compiled kernels, what calibration found, and
+// tuned tactics.
 #pragma once
 
 #include <filesystem>
@@ -9,12 +10,11 @@ namespace anygemm {
 
 std::string export_cache(const Device& device);
 
-// What is damaged, or is another device's, driver's or version's, is ignored. These return a notice
-// that says so, or nothing.
-std::string import_cache(Device& device, std::string_view blob);
-std::string load_cache(Device& device, const std::filesystem::path& directory);
+// What is damaged, or is another device's, driver's or version's, is ignored with a notice.
+void import_cache(Device& device, std::string_view blob);
+void load_cache(Device& device, const std::filesystem::path& directory);
 
 /// Writes what is new, so that no reader ever sees part of a file.
-void save_cache(const Device& device, const std::filesystem::path& directory);
+void save_cache(Device& device, const std::filesystem::path& directory);
 
 }  // namespace anygemm

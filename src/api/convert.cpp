@@ -17,6 +17,12 @@ static_assert(kMaxBatchRank == AG_MAX_BATCH_RANK);
 
 namespace {
 
+/// Under half a second on the slow end of each kind. Watchdogs fire after about two.
+u64 usual_budget(DeviceKind kind) {
+  constexpr std::array kBits{40, 34, 31};
+  return u64{1} << kBits.at(static_cast<size_t>(kind));
+}
+
 void copy_text(const std::string& text, std::span<char> zeroed) {
   text.copy(zeroed.data(), zeroed.size() - 1);
 }
@@ -32,6 +38,15 @@ View to_view(const ag_matrix& matrix, const char* name) {
   require(ag_type_size(matrix.type) > 0, name, ".type is ", matrix.type, ", which is not a type");
   return {static_cast<DType>(matrix.type), matrix.offset, matrix.row_stride, matrix.column_stride,
           std::to_array(matrix.batch_stride)};
+}
+
+MatrixUnit to_unit(const ag_matrix_unit& unit) {
+  for (const u32 size : {unit.m, unit.n, unit.k}) {
+    require(size >= 1 && size <= 256, "a matrix unit has the size ", size, "; expected 1 to 256");
+  }
+  return {{unit.m, unit.n, unit.k},
+          to_view({unit.input}, "a matrix unit's input").type,
+          to_view({unit.sum}, "a matrix unit's sum").type};
 }
 
 Problem to_problem(const ag_gemm& gemm) {
@@ -92,6 +107,7 @@ ag_device_info to_c(const DeviceCaps& caps) {
                       .max_invocations = caps.max_invocations,
                       .max_shared_bytes = caps.max_shared_bytes,
                       .max_binding_bytes = caps.max_binding_bytes,
+                      .max_buffer_bytes = caps.max_buffer_bytes,
                       .float16 = caps.float16 ? 1U : 0U,
                       .integer_dot = caps.integer_dot ? 1U : 0U,
                       .calibrated = caps.calibrated ? 1U : 0U};
@@ -121,15 +137,15 @@ ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> q
   const ag_device_options given = options != nullptr ? *options : ag_device_options{};
   DeviceCaps caps = backend->caps();
   if (given.profile != nullptr) caps = lowered_to_profile(caps, given.profile);
+  caps.work_budget = given.work_budget > 0 ? given.work_budget : usual_budget(caps.kind);
   ag_device result{
       std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route))};
   if (given.cache_directory != nullptr) {
     result.cache_directory = given.cache_directory;
-    result.notice = load_cache(*result.device, result.cache_directory);
+    load_cache(*result.device, result.cache_directory);
   }
   if (given.cache != nullptr) {
-    result.notice +=
-        import_cache(*result.device, {static_cast<const char*>(given.cache), given.cache_size});
+    import_cache(*result.device, {static_cast<const char*>(given.cache), given.cache_size});
   }
   return result;
 }

@@ -7,6 +7,7 @@ namespace anygemm {
 
 std::optional<Route> to_route(ag_route route);
 View to_view(const ag_matrix& matrix, const char* name);
+MatrixUnit to_unit(const ag_matrix_unit& unit);
 Problem to_problem(const ag_gemm& gemm);
 Request to_request(const ag_gemm& gemm, const Device& device);
 

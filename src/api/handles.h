@@ -9,7 +9,6 @@
 struct ag_device {
   anygemm::DevicePtr device;
   std::string cache_directory;
-  std::string notice;
 };
 
 struct ag_buffer {
@@ -33,7 +32,7 @@ struct ag_plan {
 
 struct ag_job {
   anygemm::DevicePtr device;
-  anygemm::CommandsPtr commands;
+  anygemm::Job steps;
 };
 
 namespace anygemm {
@@ -56,6 +55,14 @@ template <class T>
 T& deref(T* pointer, const char* name) {
   require(pointer != nullptr, name, " is NULL");
   return *pointer;
+}
+
+/// A device's backend, for the calls that only one kind has.
+template <class Kind>
+Kind& backend_as(const Device& device, const char* name) {
+  auto* backend = dynamic_cast<Kind*>(&device.backend());
+  require(backend != nullptr, "this call is for ", name, " devices, and the device is not one");
+  return *backend;
 }
 
 /// Gives the caller a new object. Its home is checked first, so that nothing can leak.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "core/error.h"
 #include "plan/dispatch.h"
 #include "shader/ir.h"
 
@@ -35,6 +36,15 @@ using PipelinePtr = std::shared_ptr<const Pipeline>;
 using CommandsPtr = std::shared_ptr<const Commands>;
 using ArgBuffers = std::array<BufferPtr, kArgs>;
 
+/// As much of a call as may be submitted at once.
+struct Step {
+  CommandsPtr commands;
+  u64 work = 0;
+};
+
+/// All of a call. Each step waits for the one before.
+using Job = std::vector<Step>;
+
 /// Runs work in order. It may be used from several threads.
 class Queue {
  public:
@@ -42,13 +52,15 @@ class Queue {
 
   /// Returns at once, and keeps the commands alive until they have run.
   virtual void run(const CommandsPtr& commands) = 0;
+  /// Ends the submission that is being gathered.
+  virtual void flush() = 0;
   virtual void write(const BufferPtr& buffer, u64 offset, std::span<const std::byte> data) = 0;
   /// Waits for all earlier work.
   virtual void read(const BufferPtr& buffer, u64 offset, std::span<std::byte> data) = 0;
   virtual void finish() = 0;
   /// Runs `count` calls, cycling through `calls` with a barrier after each, and returns the
   /// GPU's time for them all in microseconds.
-  virtual double time(std::span<const CommandsPtr> calls, u32 count) = 0;
+  virtual double time(std::span<const Job> calls, u32 count) = 0;
 };
 
 /// It may be used from several threads.
@@ -60,12 +72,25 @@ class Backend {
   virtual std::string source(const shader::Kernel& kernel) const = 0;
   virtual PipelinePtr compile(const shader::Kernel& kernel) = 0;
   /// What makes compiling quick in a later run. Restoring comes before any other use.
-  virtual std::vector<std::string> save_kernels() const = 0;
-  virtual void restore_kernels(const std::vector<std::string>& saved) = 0;
-  virtual bool has_new_kernels() const = 0;
+  virtual std::vector<std::string> save_kernels() const { return {}; }
+  virtual void restore_kernels(const std::vector<std::string>& /*saved*/) {}
+  virtual bool has_new_kernels() const { return false; }
   virtual BufferPtr allocate(u64 size) = 0;
   virtual CommandsPtr bind(std::span<const Dispatch> dispatches,
                            std::span<const PipelinePtr> pipelines, const ArgBuffers& buffers) = 0;
 };
+
+/// A device that the library opened for itself.
+struct OwnDevice {
+  std::unique_ptr<Backend> backend;
+  std::unique_ptr<Queue> queue;
+};
+
+template <class Adapter>
+const Adapter& device_at(const std::vector<Adapter>& adapters, u32 index) {
+  require(index < adapters.size(), "device ", index, " was asked for, and the last is ",
+          adapters.size() - 1);
+  return adapters[index];
+}
 
 }  // namespace anygemm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,8 +41,18 @@ struct MatrixUnit {
   auto operator<=>(const MatrixUnit&) const = default;
 };
 
+/// Of the units that kernels can use, one for each pair of types: the nearest to 16 by 16, and
+/// then the deepest.
+std::vector<MatrixUnit> preferred_units(const std::vector<MatrixUnit>& listed);
+
+/// The values are those of the C ABI's ag_route.
+enum class Route { Matrix = 1, Tiled, Skinny };
+
 /// The values are those of the C ABI's ag_device_kind.
 enum class DeviceKind { Discrete, Integrated, Software };
+
+/// The most that a binding's offset can need.
+constexpr u32 kLargestAlignment = 256;
 
 /// All that the planner knows of a device. The defaults are Vulkan 1.1's minimum.
 struct DeviceCaps {
@@ -55,7 +66,9 @@ struct DeviceCaps {
   u32 max_shared_bytes = 16384;
   u32 max_workgroups = 65535;  ///< Along one axis.
   u64 max_binding_bytes = u64{1} << 27;
-  u32 binding_alignment = 256;
+  u64 max_buffer_bytes = u64{1} << 30;
+  u32 binding_alignment = kLargestAlignment;
+  u64 work_budget = kSaturated;  ///< The most arithmetic operations in one submission.
 
   bool float16 = false;      ///< Arithmetic in fp16.
   bool storage16 = false;    ///< 16-bit elements in buffers.
@@ -64,7 +77,10 @@ struct DeviceCaps {
   bool weight_addresses = false;
   bool operand_addresses = false;
 
+  bool matrix_elements = true;    ///< Whether a lane may reach its own elements of a matrix.
+  bool exclusive_writes = false;  ///< Whether a dispatch may not read the buffer that it writes.
   std::vector<MatrixUnit> matrix_units;  ///< At most one for each pair of types.
+  std::map<Route, std::string> faults;   ///< Why these routes are not to be used.
   bool calibrated = false;
 };
 

@@ -18,6 +18,12 @@ class Error : public std::runtime_error {
   Status status_;
 };
 
+/// A driver's refusal of a valid kernel. Another route may still work.
+class CompileError : public Error {
+ public:
+  explicit CompileError(const std::string& message) : Error(Status::Internal, message) {}
+};
+
 template <class... Parts>
 [[noreturn]] void fail(Status status, const Parts&... message) {
   throw Error(status, concat(message...));

@@ -19,7 +19,7 @@ Value param(Param param) {
       {"k", kU32},
       {"alpha", kF32},
       {"beta", kF32},
-      {"batches", kU32},
+      {"first_group", kU32},
       {"inner_batches", kU32},
       {"splits", kU32},
       {"split_depth", kU32},

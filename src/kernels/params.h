@@ -21,7 +21,7 @@ enum class Param : u32 {
   K,
   Alpha,
   Beta,
-  Batches,       ///< In all.
+  FirstGroup,    ///< Of the grid, which may take several dispatches.
   InnerBatches,  ///< The size of the inner of two batch dimensions.
   Splits,
   SplitDepth,   ///< The K of one split.

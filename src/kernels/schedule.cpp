@@ -21,15 +21,15 @@ Value Tile::origin(Port port) const {
          inner_batch * param(port, Place::InnerBatchStride);
 }
 
+Value group_index() { return param(Param::FirstGroup) + workgroup_index(); }
+
 Tile claim_tile(const Sizes& sizes, const Grid& grid) {
   const Value tiles_m =
       let("tiles_m", grid.one_tile_high ? 1 : (sizes.m + (grid.tile.m - 1)) / grid.tile.m);
   const Value tiles_n = let("tiles_n", (sizes.n + (grid.tile.n - 1)) / grid.tile.n);
   const Value tiles = let("tiles", tiles_m * tiles_n);
   const Value splits = grid.split ? param(Param::Splits) : 1;
-  const Value batches = grid.batched ? param(Param::Batches) : 1;
-  const Value group = let("group", workgroup_index());
-  return_if(tiles * splits * batches <= group);
+  const Value group = let("group", group_index());
 
   const bool layered = grid.split || grid.batched;
   const Value layer = let("layer", layered ? group / tiles : 0);

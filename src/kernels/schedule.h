@@ -36,7 +36,10 @@ struct Grid {
   bool one_tile_high = false;
 };
 
-/// Gives this workgroup its tile, or ends it if the grid has more workgroups than tiles.
+/// The workgroup's index in the whole grid.
+shader::Value group_index();
+
+/// Gives this workgroup its tile.
 Tile claim_tile(const Sizes& sizes, const Grid& grid);
 
 }  // namespace anygemm

@@ -191,6 +191,13 @@ struct CodesKernel {
   auto operator<=>(const CodesKernel&) const = default;
 };
 
+/// Copies M lines of N words to one dense run. They start at any byte of a source of K words.
+struct CopyKernel {
+  static constexpr u32 kInvocations = 128;
+
+  auto operator<=>(const CopyKernel&) const = default;
+};
+
 /// Reports which lane holds which element of each of a unit's three matrices.
 struct ProbeKernel {
   MatrixUnit unit;
@@ -199,7 +206,8 @@ struct ProbeKernel {
   auto operator<=>(const ProbeKernel&) const = default;
 };
 
-using KernelSpec = std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel,
-                                PackCodesKernel, ScalesKernel, CodesKernel, ProbeKernel>;
+using KernelSpec =
+    std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel, PackCodesKernel,
+                 ScalesKernel, CodesKernel, CopyKernel, ProbeKernel>;
 
 }  // namespace anygemm

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <regex>
 
 #include "core/error.h"
 
@@ -28,25 +27,32 @@ std::string name_of(const Tactic& tactic) {
 
 Tactic parse_tactic(std::string_view name) {
   constexpr size_t kLongestName = 64;
-  static const std::regex pattern(std::regex_replace(
-      "(matrix|tiled|skinny):t#x#x#:w#x#x#:(none|a|ab):p([012]):s#(?::copy-(a|b|ab))?",
-      std::regex("#"), "([1-9]\\d{0,2})"));
-  std::match_results<std::string_view::const_iterator> field;
-  require(name.size() <= kLongestName && std::regex_match(name.begin(), name.end(), field, pattern),
-          "tactic '", name.substr(0, kLongestName),
-          "' is not of the form matrix:t64x64x32:w2x4x1:a:p1:s1");
-  const auto number = [&](size_t i) { return static_cast<u32>(std::stoul(field.str(i))); };
-  const auto choice = [&](const auto& names, size_t i) {
-    return std::ranges::find(names, field.str(i)) - names.begin();
+  // Reading is lenient, since only a name that prints back the same is accepted.
+  std::string_view rest = name;
+  const auto number = [&] {
+    u32 value = 0;
+    rest.remove_prefix(std::min(rest.find_first_of("0123456789"), rest.size()));
+    const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), value).ptr;
+    rest.remove_prefix(end - rest.data());
+    return value;
   };
-  return {.route = static_cast<Route>(choice(kRoutes, 1) + 1),
-          .tile = {number(2), number(3), number(4)},
-          .workers = {number(5), number(6), number(7)},
-          .staged = static_cast<Staged>(choice(kStaged, 8)),
-          .prefetch = static_cast<Prefetch>(number(9)),
-          .splits = number(10),
-          .copy_a = field.str(11).starts_with('a'),
-          .copy_b = field.str(11).ends_with('b')};
+  const auto size = [&] { return std::clamp(number(), 1U, 999U); };
+  const auto has = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  const Tactic tactic{.route = has("matrix")  ? Route::Matrix
+                               : has("tiled") ? Route::Tiled
+                                              : Route::Skinny,
+                      .tile = {size(), size(), size()},
+                      .workers = {size(), size(), size()},
+                      .staged = has(":ab:")  ? Staged::Both
+                                : has(":a:") ? Staged::A
+                                             : Staged::None,
+                      .prefetch = static_cast<Prefetch>(std::min(number(), 2U)),
+                      .splits = size(),
+                      .copy_a = has("copy-a"),
+                      .copy_b = name.ends_with('b')};
+  require(name_of(tactic) == name, "tactic '", name.substr(0, kLongestName),
+          "' is not of the form matrix:t64x64x32:w2x4x1:a:p1:s1");
+  return tactic;
 }
 
 }  // namespace anygemm

@@ -3,12 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/integers.h"
+#include "core/caps.h"
 
 namespace anygemm {
-
-/// The values are those of the C ABI's ag_route.
-enum class Route { Matrix = 1, Tiled, Skinny };
 
 const char* name_of(Route route);
 

@@ -48,7 +48,7 @@ Value unpack(DType type, const Value& word, const Value& position) {
     case DType::BF16:
       return bitcast(kF32, select(equal(position, 0), word << 16, word & 0xFFFF0000));
     case DType::I8: return bitcast(kI32, word << (24 - position * 8)) >> 24;
-    case DType::U8: return bitcast(kI32, (word >> (position * 8)) & 0xFF);
+    case DType::U8: return bitcast(kI32, field_of(type, word, position));
     default: return bitcast(wide_type(type), word);
   }
 }
@@ -80,6 +80,15 @@ Values pack_all(DType type, const Values& values) {
   return words;
 }
 
+Value field_of(DType type, const Value& word, const Value& position) {
+  const u32 bits = 8 * size_of(type);
+  return (word >> (position * bits)) & (0xFFFFFFFF >> (32 - bits));
+}
+
+Value funnel(const Value& low, const Value& high, const Value& shift) {
+  return (low >> shift) | ((high << 1) << (31 - shift));  // One shift of 32 bits is undefined.
+}
+
 Value gather(DType type, const std::vector<Field>& fields) {
   const u32 per = per_word(type);
   const u32 bits = 32 / per;
@@ -89,8 +98,7 @@ Value gather(DType type, const std::vector<Field>& fields) {
   for (u32 i = 0; i < fields.size(); ++i) {
     const auto& [words, index] = fields[i];
     in_place = in_place && &words == &first.words && index == first.index + i;
-    const Value field = (words[index / per] >> (index % per * bits)) & (0xFFFFFFFF >> (32 - bits));
-    word = word | (field << (i * bits));
+    word = word | (field_of(type, words[index / per], index % per) << (i * bits));
   }
   return in_place ? first.words[first.index / per] : word;
 }

@@ -29,6 +29,12 @@ shader::Values unpack_all(DType type, const shader::Values& words, u32 count);
 /// Rounds wide values into words. The rest of a last, partial word is zero.
 shader::Values pack_all(DType type, const shader::Values& values);
 
+/// The bits of the element at `position` in a word, at the bottom of a word of their own.
+shader::Value field_of(DType type, const shader::Value& word, const shader::Value& position);
+/// The word that starts `shift` bits into two neighbours. It evaluates `shift` twice.
+shader::Value funnel(const shader::Value& low, const shader::Value& high,
+                     const shader::Value& shift);
+
 /// An element's place in some packed words.
 struct Field {
   const shader::Values& words;

@@ -9,10 +9,10 @@
 
 namespace anygemm {
 
-/// A buffer that a call is given.
-/// Only the last two are written.
-enum class Arg { A, B, C, Scales, Zeros, Out, Workspace };
-constexpr size_t kArgs = 7;
+/// A buffer that a call is given. Those from Out on are written, and the last two are the job's
+/// own.
+enum class Arg { A, B, C, Scales, Zeros, Out, Workspace, Gathered, Scratch };
+constexpr size_t kArgs = 9;
 
 const char* name_of(Arg arg);
 
@@ -24,17 +24,32 @@ struct Range {
   Arg arg = Arg::A;
   u64 offset = 0;
   u64 size = 0;
+
+  bool operator==(const Range&) const = default;
 };
+
+/// The most bytes that one binding can hold wherever they start.
+inline u64 most_tensor_bytes(const DeviceCaps& caps) {
+  return caps.max_binding_bytes - 2 * kLargestAlignment;
+}
+
+/// The range that a device can bind to reach `size` bytes from `start`.
+Range binding_of(Arg arg, u64 start, u64 size, const DeviceCaps& caps);
 
 /// One launch of a kernel.
 struct Dispatch {
   u32 kernel = 0;
-  u32 groups_x = 1;
-  u32 groups_y = 1;
+  u32 groups = 1;
+  u64 work = 0;       ///< Arithmetic operations, roughly.
   bool waits = true;  ///< For the dispatches before it.
   Params params{};
   std::array<std::optional<Range>, kPorts> ranges;
 };
+
+/// Appends the dispatches that run `groups` workgroups like `model`'s one, each within the device's
+/// limit on workgroups and its budget.
+void append_grid(Dispatch model, u64 groups, const DeviceCaps& caps,
+                 std::vector<Dispatch>& dispatches);
 
 /// Fills in a dispatch, and cuts it to what kernels and the device can take.
 class DispatchWriter {
@@ -51,7 +66,7 @@ class DispatchWriter {
   void place(Port port, Arg arg, const SizedView& sized);
 
   /// Appends the dispatches that give each matrix of the batch this many workgroups.
-  void append_to(std::vector<Dispatch>& dispatches, u64 groups_per_matrix);
+  void append_to(std::vector<Dispatch>& dispatches, u64 groups_per_matrix, u64 work_per_group = 0);
 
  private:
   struct Placement {

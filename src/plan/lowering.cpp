@@ -108,7 +108,9 @@ class Lowering {
     } else {
       place_epilogue(writer);
     }
-    writer.append_to(dispatches_, tile_count(variant_.estimate.tactic.group_tile()) * split_.count);
+    const Extent tile = variant_.estimate.tactic.group_tile();
+    writer.append_to(dispatches_, tile_count(tile) * split_.count,
+                     2 * std::min<u64>(tile.m, product_.m) * tile.n * split_.depth);
   }
 
   void reduce() {

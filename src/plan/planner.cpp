@@ -67,6 +67,10 @@ std::string missing_unit(const Problem& problem, const DeviceCaps& caps) {
 /// Adds a route's legal tactics to the ranking, or else the reason that it has none.
 void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
                 const std::optional<Tactic>& forced, Ranking& ranking) {
+  if (const auto fault = caps.faults.find(route); fault != caps.faults.end()) {
+    ranking.refusals.push_back(concat(name_of(route), ": ", fault->second));
+    return;
+  }
   const size_t ranked_before = ranking.tactics.size();
   const Problem sized = with_size_classes(problem);
   std::string refusal = missing_unit(problem, caps);

@@ -7,8 +7,7 @@
 namespace anygemm {
 namespace {
 
-constexpr u64 kRowAlignment = 128;     // A cache line.
-constexpr u64 kRegionAlignment = 256;  // The most that a binding can need.
+constexpr u64 kRowAlignment = 128;  // A cache line.
 
 int signed_zero(DType type, int zero) { return type == DType::U8 ? zero - 128 : zero; }
 
@@ -29,7 +28,7 @@ void copy_b(const Problem& problem, Staging& staging) {
   product.b = {};
   staging.b_copies = lay_out(problem.batch, {problem.b}, 1, product.b);
   product.weights = plain_format(problem.b.type, problem.n, problem.k, staging.b_copies->count());
-  staging.bytes = round_up(packed_bytes(*product.weights), kRegionAlignment);
+  staging.bytes = round_up(packed_bytes(*product.weights), kLargestAlignment);
 }
 
 void copy_a(const Problem& problem, DType input, Staging& staging) {
@@ -43,7 +42,7 @@ void copy_a(const Problem& problem, DType input, Staging& staging) {
   std::vector sources{problem.a};
   if (problem.rows) sources.insert(sources.end(), {problem.rows->scales, problem.rows->zeros});
   staging.a_copies = lay_out(problem.batch, sources, product.a.row_stride * problem.m, product.a);
-  staging.bytes += round_up(row_bytes * problem.m * staging.a_copies->count(), kRegionAlignment);
+  staging.bytes += round_up(row_bytes * problem.m * staging.a_copies->count(), kLargestAlignment);
 
   if (problem.is_integer()) staging.dequantize.rows = type;
   // Both operands are now padded with zeros, so the product may as well be of whole blocks.

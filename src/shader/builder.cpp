@@ -162,7 +162,7 @@ Value parameter(u32 id, std::string_view name, Type type) {
 
 Value invocation_index() { return builtin(Builtin::Invocation); }
 
-Value workgroup_index() { return builtin(Builtin::GroupY) * kGridWidth + builtin(Builtin::GroupX); }
+Value workgroup_index() { return builtin(Builtin::GroupX); }
 
 Value subgroup_index() { return builtin(Builtin::Subgroup); }
 Value lane_index() { return builtin(Builtin::Lane); }

@@ -63,7 +63,6 @@ class Array {
 Value parameter(u32 id, std::string_view name, Type type);
 
 Value invocation_index();
-/// The workgroup's index in the whole grid.
 Value workgroup_index();
 Value subgroup_index();
 Value lane_index();

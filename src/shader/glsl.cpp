@@ -1,11 +1,10 @@
 #include "shader/glsl.h"
 
 #include <array>
-#include <charconv>
 #include <map>
-#include <span>
 
-#include "core/error.h"
+#include "core/text.h"
+#include "shader/printer.h"
 
 namespace anygemm::shader {
 namespace {
@@ -27,58 +26,16 @@ constexpr std::array<ScalarSyntax, 8> kScalars{{
     {"uint16_t", "u16vec", "GL_EXT_shader_explicit_arithmetic_types_int16"},
 }};
 
-// In the order of Op, from Op::Add.
-constexpr std::array kOperators{"+", "-", "*", "/", "%",  "<<", ">>",
-                                "&", "|", "^", "<", "<=", "==", "&&"};
-// In the order of Op, from Op::Min.
-constexpr std::array kFunctions{"min",
-                                "max",
-                                "abs",
-                                "exp",
-                                "roundEven",
-                                "fma",
-                                "packHalf2x16",
-                                "unpackHalf2x16",
-                                "dotPacked4x8EXT",
-                                "coopMatMulAdd"};
-constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x",
-                               "gl_WorkGroupID.y",        "gl_WorkGroupID.z",
-                               "gl_SubgroupID",           "gl_SubgroupInvocationID"};
+constexpr std::array kBuiltins{"gl_LocalInvocationIndex", "gl_WorkGroupID.x", "gl_WorkGroupID.z",
+                               "gl_SubgroupID", "gl_SubgroupInvocationID"};
 
-size_t distance(Op first, Op op) { return static_cast<size_t>(op) - static_cast<size_t>(first); }
-bool is_operator(Op op) { return op >= Op::Add && op <= Op::And; }
-bool is_sum(Op op) { return op == Op::Add || op == Op::Subtract; }
-bool is_product(Op op) { return op >= Op::Multiply && op <= Op::Modulo; }
-
-template <class Number, class... Format>
-std::string digits(Number number, Format... format) {
-  std::array<char, 32> text{};
-  return {text.data(),
-          std::to_chars(text.data(), text.data() + text.size(), number, format...).ptr};
-}
-
-std::string literal(const Expr& expr) {
-  switch (expr.type.scalar) {
-    case Scalar::Bool: return expr.bits != 0 ? "true" : "false";
-    case Scalar::I32: return digits(static_cast<int>(expr.bits));
-    case Scalar::U32:
-      return expr.bits < 0xFFFF ? concat(expr.bits, "u") : concat("0x", digits(expr.bits, 16), "u");
-    default: {
-      const std::string text = digits(std::bit_cast<float>(expr.bits));
-      return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-    }
-  }
-}
-
-class Printer {
+class GlslPrinter final : Printer {
  public:
   std::string print(const Kernel& kernel) {
     declarations(kernel);
-    text_ += "\nvoid main() {\n";
-    block(kernel.body, 1);
-    text_ += "}\n";
-
+    text_ += concat("\nvoid main() {\n", block(kernel.body), "}\n");
     if (kernel.uses_subgroups) extensions_.insert("GL_KHR_shader_subgroup_basic");
+
     std::string header = "#version 450\n";
     for (const std::string& name : extensions_) {
       header += concat("#extension ", name, " : require\n");
@@ -119,7 +76,7 @@ class Printer {
     }
   }
 
-  std::string type(const Type& type) {
+  std::string type(const Type& type) override {
     const ScalarSyntax& scalar = kScalars.at(static_cast<size_t>(type.scalar));
     if (scalar.extension != nullptr) extensions_.insert(scalar.extension);
     if (type.use == MatrixUse::None) {
@@ -129,21 +86,6 @@ class Printer {
     constexpr std::array kUses{"", "A", "B", "Accumulator"};
     return concat("coopmat<", scalar.name, ", gl_ScopeSubgroup, ", type.rows, ", ", type.columns,
                   ", gl_MatrixUse", kUses.at(static_cast<size_t>(type.use)), ">");
-  }
-
-  std::string list(std::span<const ExprPtr> operands) {
-    std::string text;
-    for (const ExprPtr& operand : operands) {
-      text += concat(text.empty() ? "" : ", ", expr(*operand));
-    }
-    return text;
-  }
-
-  /// An operand of `parent`, in brackets unless school arithmetic makes them needless.
-  std::string nested(const Expr& child, Op parent, bool on_left = false) {
-    const bool plain = (!is_operator(child.op) && child.op != Op::Select) ||
-                       (is_sum(parent) && (is_product(child.op) || (on_left && is_sum(child.op))));
-    return plain ? expr(child) : concat("(", expr(child), ")");
   }
 
   std::string bitcast(const Type& to, const Expr& value) {
@@ -164,43 +106,37 @@ class Printer {
     }
   }
 
-  std::string index(const Expr& e) {
+  std::string through_pointer(const Expr& e) {
     const std::string& array = e.operands[0]->name;
-    const auto plus = [](u32 term) { return term == 0 ? "" : concat(" + ", term, "u"); };
-    if (!addressed_.contains(array)) {
-      return concat(array, "[", nested(*e.operands[1], Op::Add, true), plus(e.bits), "]");
-    }
     const u32 size = e.type.bytes();
     return concat(array, "_at(params.address", addressed_[array], " + uint64_t(",
-                  nested(*e.operands[1], Op::Multiply), " * ", size, "u)", plus(e.bits * size),
-                  ").value");
+                  nested(*e.operands[1], Op::Multiply), " * ", size, "u)",
+                  e.bits == 0 ? "" : concat(" + ", e.bits * size, "u"), ").value");
   }
 
-  std::string expr(const Expr& e) {
+  std::string own_syntax(const Expr& e) override {
     const auto operand = [&](size_t i) -> const Expr& { return *e.operands.at(i); };
-    if (is_operator(e.op)) {
-      return concat(nested(operand(0), e.op, true), " ", kOperators.at(distance(Op::Add, e.op)),
-                    " ", nested(operand(1), e.op));
-    }
+    const auto call = [&](const char* name) { return concat(name, "(", list(e.operands), ")"); };
     switch (e.op) {
-      case Op::Constant: return literal(e);
-      case Op::Name: return e.name;
       case Op::Builtin: return kBuiltins.at(e.bits);
-      case Op::Index: return index(e);
-      case Op::Element: return concat(nested(operand(0), e.op), "[", expr(operand(1)), "]");
-      case Op::Construct: return concat(type(e.type), "(", list(e.operands), ")");
+      case Op::Index: return addressed_.contains(operand(0).name) ? through_pointer(e) : "";
       case Op::Bitcast: return bitcast(e.type, operand(0));
       case Op::Select:
         return concat(nested(operand(0), e.op), " ? ", nested(operand(1), e.op), " : ",
                       nested(operand(2), e.op));
+      case Op::Round: return call("roundEven");
+      case Op::PackHalves: return call("packHalf2x16");
+      case Op::UnpackHalves: return call("unpackHalf2x16");
+      case Op::DotBytes:
+        extensions_.insert("GL_EXT_integer_dot_product");
+        return concat("dotPacked4x8EXT(int(", expr(operand(0)), "), int(", expr(operand(1)), "))");
+      case Op::MatrixMultiplyAdd: return call("coopMatMulAdd");
       case Op::MatrixLength: return concat("uint(", expr(operand(0)), ".length())");
-      case Op::DotBytes: extensions_.insert("GL_EXT_integer_dot_product"); [[fallthrough]];
-      default: return concat(kFunctions.at(distance(Op::Min, e.op)), "(", list(e.operands), ")");
+      default: return {};
     }
   }
 
-  /// A statement without its body or its semicolon.
-  std::string head(const Statement& s) {
+  std::string head(const Statement& s) override {
     const auto operand = [&](size_t i) { return expr(*s.operands.at(i)); };
     switch (s.action) {
       case Action::Let:
@@ -215,29 +151,14 @@ class Printer {
       case Action::If: return concat("if (", operand(0), ")");
       case Action::For:
         if (s.operands[4]->bits != 0) extensions_.insert("GL_EXT_control_flow_attributes");
-        return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ", operand(0),
-                      " = ", operand(1), "; ", operand(0), " < ", nested(*s.operands[2], Op::Less),
-                      "; ", operand(0), " += ", operand(3), ")");
+        return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ",
+                      loop_control(s), ")");
       case Action::Return: return "return";
       case Action::Barrier: return "barrier()";
       default:
         return concat(s.action == Action::MatrixLoad ? "coopMatLoad(" : "coopMatStore(",
                       list(std::span(s.operands).first(4)), ", gl_CooperativeMatrixLayout",
                       s.operands[4]->bits != 0 ? "ColumnMajor)" : "RowMajor)");
-    }
-  }
-
-  void block(const std::vector<Statement>& statements, size_t depth) {
-    const std::string indent(2 * depth, ' ');
-    for (const Statement& statement : statements) {
-      text_ += indent + head(statement);
-      if (statement.action == Action::If || statement.action == Action::For) {
-        text_ += " {\n";
-        block(statement.body, depth + 1);
-        text_ += indent + "}\n";
-      } else {
-        text_ += ";\n";
-      }
     }
   }
 
@@ -248,6 +169,6 @@ class Printer {
 
 }  // namespace
 
-std::string print_glsl(const Kernel& kernel) { return Printer().print(kernel); }
+std::string print_glsl(const Kernel& kernel) { return GlslPrinter().print(kernel); }
 
 }  // namespace anygemm::shader

@@ -62,8 +62,8 @@ enum class Op {
   Max,
   Abs,
   Exp,
-  Round,
   Fma,
+  Round,
   PackHalves,
   UnpackHalves,
   DotBytes,
@@ -71,10 +71,8 @@ enum class Op {
   MatrixLength,
 };
 
-enum class Builtin { Invocation, GroupX, GroupY, GroupZ, Subgroup, Lane };
-
-/// The host folds a grid with more workgroups into rows of this many, and makes it one deep.
-constexpr u32 kGridWidth = 32768;
+/// A grid is one row of workgroups, so GroupZ is 0.
+enum class Builtin { Invocation, GroupX, GroupZ, Subgroup, Lane };
 
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;

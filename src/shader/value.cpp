@@ -175,7 +175,7 @@ Value pack_halves(const Value& low, const Value& high) {
 Value unpack_halves(const Value& word) { return node(Op::UnpackHalves, {Scalar::F32, 2}, {word}); }
 
 Value dot_bytes(const Value& a, const Value& b) {
-  return node(Op::DotBytes, kI32, {bitcast(kI32, a), bitcast(kI32, b)});
+  return node(Op::DotBytes, kI32, {bitcast(kU32, a), bitcast(kU32, b)});
 }
 
 Value multiply_add(const Value& a, const Value& b, const Value& c) {

@@ -106,7 +106,7 @@ def test_python_obeys_the_environment():
     )
     assert python("-c", script, ANYGEMM_ROUTE="skinny") == "skinny\n"
     assert "cannot run on matrix" in python("-c", script, status=1, ANYGEMM_ROUTE="matrix")
-    assert "only vulkan" in python("-c", script, status=1, ANYGEMM_BACKEND="metal")
+    assert "there are vulkan and webgpu" in python("-c", script, status=1, ANYGEMM_BACKEND="metal")
 
 
 def test_a_forked_child_gets_an_error_and_does_not_hang():

@@ -34,7 +34,7 @@ Number calculate(Op op, u32 a, u32 b) {
 }
 
 struct Auditor {
-  std::array<u32, 6> builtins;
+  std::array<u32, 5> builtins;
   std::unordered_map<std::string, Number> names;
   std::unordered_map<std::string, u64> lengths;
   std::string fault;
@@ -101,8 +101,8 @@ struct Auditor {
 
 std::string audit(const Kernel& kernel, const Dispatch& dispatch, u32 subgroup_size, u32 workgroup,
                   u32 invocation) {
-  Auditor auditor{{invocation, workgroup % dispatch.groups_x, workgroup / dispatch.groups_x, 0,
-                   invocation / subgroup_size, invocation % subgroup_size}};
+  Auditor auditor{
+      {invocation, workgroup, 0, invocation / subgroup_size, invocation % subgroup_size}};
   for (const ParameterDecl& parameter : kernel.parameters) {
     auditor.names["params." + parameter.name] = dispatch.params.at(parameter.id);
   }

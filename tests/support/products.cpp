@@ -1,8 +1,29 @@
 #include "support/products.h"
 
+#include "anygemm/webgpu.h"
+
+ag_device_options test_options(const char* profile) {
+  return {.backend = ag::options_from_environment().backend, .profile = profile};
+}
+
+ag_device_options minimal_options() {
+  return test_options(test_options().backend == AG_VULKAN ? "vulkan-minimum" : "webgpu-default");
+}
+
+bool has_matrices() {
+  return test_options().backend == AG_VULKAN ||
+         wgpuAdapterPropertiesSubgroupMatrixConfigsFreeMembers != nullptr;
+}
+
+std::vector<ag_route> routes() {
+  std::vector<ag_route> all{AG_ROUTE_TILED, AG_ROUTE_SKINNY};
+  if (has_matrices()) all.push_back(AG_ROUTE_MATRIX);
+  return all;
+}
+
 const ag::Device& device() {
   // Never destroyed: by then the validation layer's own statics may be gone.
-  static const auto* shared = new ag::Device();
+  static const auto* shared = new ag::Device(test_options());
   return *shared;
 }
 
@@ -32,7 +53,7 @@ void expect_output(const check::Trial& trial, const check::Formula& expected) {
 }
 
 void expect_exactly(check::Case spec, const check::Formula& expected) {
-  for (const ag_route route : kRoutes) {
+  for (const ag_route route : routes()) {
     if (route == AG_ROUTE_MATRIX && spec.gemm.a.type == AG_F32 && !spec.is_integer()) continue;
     SCOPED_TRACE(ag_route_name(route));
     spec.gemm.route = route;

@@ -6,10 +6,17 @@
 
 #include "check/trial.h"
 
+/// Those of the backend that ANYGEMM_BACKEND names, with no cache.
+ag_device_options test_options(const char* profile = nullptr);
+/// The same, held to the least that the backend's API promises.
+ag_device_options minimal_options();
+
 /// The library's own device, shared by all tests.
 const ag::Device& device();
 
-constexpr std::array<ag_route, 3> kRoutes{AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY};
+/// The routes that it must have. Of the implementations under test, wgpu-native lacks matrices.
+std::vector<ag_route> routes();
+bool has_matrices();
 
 check::Formula always(double value);
 

@@ -4,19 +4,10 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-
 namespace anygemm::vulkan {
 
 Buffer::Buffer(ContextPtr context, u64 size, Memory memory)
     : context_(std::move(context)), size_(size) {
-  const VkPhysicalDeviceMemoryProperties* heaps = nullptr;
-  vmaGetMemoryProperties(context_->allocator(), &heaps);
-  const u64 largest = std::ranges::max(heaps->memoryHeaps, {}, &VkMemoryHeap::size).size;
-  if (size > largest) {
-    fail(Status::OutOfMemory, "a buffer of ", size, " bytes exceeds the device's ", largest);
-  }
-
   VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = std::max<u64>(size, 4),
                           .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |

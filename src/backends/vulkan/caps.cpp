@@ -33,6 +33,19 @@ u32 count_cores(const Adapter& adapter) {
   return kind_of(adapter.properties) == DeviceKind::Discrete ? 32 : 8;
 }
 
+u64 largest_buffer(const Adapter& adapter) {
+  VkPhysicalDeviceMemoryProperties memory{};
+  adapter.vk.GetPhysicalDeviceMemoryProperties(adapter.handle, &memory);
+  u64 largest = std::min(std::ranges::max(memory.memoryHeaps, {}, &VkMemoryHeap::size).size,
+                         query<VkPhysicalDeviceMaintenance3Properties>(
+                             adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+                             .maxMemoryAllocationSize);
+  if (adapter.version < VK_API_VERSION_1_3) return largest;
+  return std::min(largest, query<VkPhysicalDeviceMaintenance4Properties>(
+                               adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
+                               .maxBufferSize);
+}
+
 std::optional<DType> usable_type(VkComponentTypeKHR type, const Enabled& enabled) {
   const auto when = [](bool usable, DType result) {
     return usable ? std::optional(result) : std::nullopt;
@@ -48,37 +61,22 @@ std::optional<DType> usable_type(VkComponentTypeKHR type, const Enabled& enabled
   }
 }
 
-/// For each pair of types, the listed shape that is nearest to 16 by 16, and then the deepest.
 std::vector<MatrixUnit> list_matrix_units(const Adapter& adapter, const Enabled& enabled) {
   using Listed = VkCooperativeMatrixPropertiesKHR;
-  std::vector<Listed> listed = enumerate<Listed>(
-      [&](u32* count, Listed* items) {
-        adapter.vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(adapter.handle, count, items);
-      },
-      {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
-  std::ranges::stable_sort(listed, {}, [](const Listed& entry) {
-    const int area = static_cast<int>(entry.MSize * entry.NSize);
-    return std::pair(std::abs(area - 256), -static_cast<int>(entry.KSize));
-  });
-
+  const auto query = [&](u32* count, Listed* items) {
+    adapter.vk.GetPhysicalDeviceCooperativeMatrixPropertiesKHR(adapter.handle, count, items);
+  };
   std::vector<MatrixUnit> units;
-  for (const Listed& entry : listed) {
+  for (const Listed& entry :
+       enumerate<Listed>(query, {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR})) {
     const std::optional<DType> input = usable_type(entry.AType, enabled);
     const std::optional<DType> sum = usable_type(entry.CType, enabled);
-    if (!input || !sum || *sum == DType::BF16 || entry.BType != entry.AType ||
-        entry.ResultType != entry.CType || entry.scope != VK_SCOPE_SUBGROUP_KHR ||
-        entry.saturatingAccumulation != 0) {
-      continue;
-    }
-    const auto same_types = [&](const MatrixUnit& unit) {
-      return unit.input == input && unit.sum == sum;
-    };
-    if (std::ranges::none_of(units, same_types)) {
-      units.push_back(
-          {.shape = {entry.MSize, entry.NSize, entry.KSize}, .input = *input, .sum = *sum});
+    if (input && sum && entry.BType == entry.AType && entry.ResultType == entry.CType &&
+        entry.scope == VK_SCOPE_SUBGROUP_KHR && entry.saturatingAccumulation == 0) {
+      units.push_back({{entry.MSize, entry.NSize, entry.KSize}, *input, *sum});
     }
   }
-  return units;
+  return preferred_units(units);
 }
 
 }  // namespace
@@ -114,6 +112,7 @@ DeviceCaps query_caps(const Adapter& adapter, const Enabled& enabled) {
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_workgroups = limits.maxComputeWorkGroupCount[0],
       .max_binding_bytes = limits.maxStorageBufferRange,
+      .max_buffer_bytes = largest_buffer(adapter),
       .binding_alignment = static_cast<u32>(limits.minStorageBufferOffsetAlignment),
       .float16 = enabled.float16,
       .storage16 = enabled.storage16,

@@ -44,8 +44,7 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
   for (const Dispatch& dispatch : dispatches) {
     Bound& bound = dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
                                                   .set = {nullptr, {context_.get()}},
-                                                  .groups_x = dispatch.groups_x,
-                                                  .groups_y = dispatch.groups_y,
+                                                  .groups = dispatch.groups,
                                                   .waits = dispatch.waits});
     const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
     if (pipeline.uses_descriptors()) {
@@ -80,7 +79,15 @@ void Commands::record(VkCommandBuffer commands) const {
       vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                           bound.constant_count * sizeof(u32), bound.constants.data());
     }
-    vk.CmdDispatch(commands, bound.groups_x, bound.groups_y, 1);
+    vk.CmdDispatch(commands, bound.groups, 1, 1);
+  }
+}
+
+void record(const Job& job, VkCommandBuffer commands) {
+  for (const Step& step : job) {
+    const auto& own = static_cast<const Commands&>(*step.commands);
+    if (&step != job.data()) record_compute_barrier(own.context_->vk(), commands);
+    own.record(commands);
   }
 }
 

@@ -24,15 +24,19 @@ class Commands final : public anygemm::Commands {
     std::unique_ptr<VkDescriptorSet_T, SetReturner> set;  ///< Null if addresses serve instead.
     std::array<u32, Context::kPushConstantBytes / sizeof(u32)> constants{};
     u32 constant_count = 0;
-    u32 groups_x = 1;
-    u32 groups_y = 1;
+    u32 groups = 1;
     bool waits = true;
   };
+
+  friend void record(const Job& job, VkCommandBuffer commands);
 
   ContextPtr context_;
   ArgBuffers buffers_;
   std::vector<Bound> dispatches_;
 };
+
+/// With barriers between the steps, and none before or after them.
+void record(const Job& job, VkCommandBuffer commands);
 
 /// Makes one dispatch's writes visible to the next.
 void record_compute_barrier(const Functions& vk, VkCommandBuffer commands);

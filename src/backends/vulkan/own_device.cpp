@@ -93,9 +93,7 @@ std::vector<DeviceCaps> list_devices() {
 OwnDevice open_device(u32 index) {
   const auto instance = std::make_shared<Instance>();
   const std::vector<Adapter> adapters = instance->adapters();
-  require(index < adapters.size(), "device ", index, " was asked for, and the last is ",
-          adapters.size() - 1);
-  const Adapter& adapter = adapters[index];
+  const Adapter& adapter = device_at(adapters, index);
 
   ag_vk_features features{};
   query_wanted_features(adapter, features);

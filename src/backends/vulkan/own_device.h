@@ -1,19 +1,12 @@
 // The library's own instance, device and queue, for callers that have none.
 #pragma once
 
-#include <optional>
-
 #include "backends/backend.h"
 
 namespace anygemm::vulkan {
 
 /// Each usable device, with all that anygemm would enable on it. Real GPUs come first.
 std::vector<DeviceCaps> list_devices();
-
-struct OwnDevice {
-  std::unique_ptr<Backend> backend;
-  std::unique_ptr<Queue> queue;
-};
 
 /// `index` counts in list_devices().
 OwnDevice open_device(u32 index);

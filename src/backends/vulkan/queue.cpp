@@ -53,6 +53,10 @@ class BatchingQueue final : public Queue {
     });
   }
 
+  void flush() override {
+    guarded([&] { submit(); });
+  }
+
   void write(const BufferPtr& buffer, u64 offset, std::span<const std::byte> data) override {
     for (u64 done = 0; done < data.size(); done += kStagingBytes) {
       const auto part = data.subspan(done, std::min(kStagingBytes, data.size() - done));
@@ -82,7 +86,7 @@ class BatchingQueue final : public Queue {
     });
   }
 
-  double time(std::span<const CommandsPtr> calls, u32 count) override {
+  double time(std::span<const Job> calls, u32 count) override {
     if (timestamp_bits_ == 0) fail(Status::Unsupported, "this device's queue has no timestamps");
     const VkQueryPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                      .queryType = VK_QUERY_TYPE_TIMESTAMP,
@@ -93,7 +97,9 @@ class BatchingQueue final : public Queue {
       VkCommandBuffer commands = open_batch().commands;
       vk_.CmdResetQueryPool(commands, queries.get(), 0, 2);
       vk_.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries.get(), 0);
-      for (u32 i = 0; i < count; ++i) record(*calls[i % calls.size()], commands);
+      for (u32 i = 0; i < count; ++i) {
+        for (const Step& step : calls[i % calls.size()]) record(*step.commands, commands);
+      }
       vk_.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries.get(), 1);
     });
     finish();

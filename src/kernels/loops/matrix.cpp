@@ -42,7 +42,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const u32 slices = tactic.tile.k / kernel.unit.shape.k;
   const Array shared = Array::shared("scratch", kU32, shared_words(kernel));
 
-  const Value worker = subgroup_index();
+  // Where their size cannot be pinned, subgroups may be narrower and so more. The rest repeat work.
+  const Value worker =
+      kernel.unit.sum_lanes ? subgroup_index() : subgroup_index() % workers.volume();
   const Value worker_k =
       let("worker_k", workers.k == 1 ? 0 : worker / (workers.m * workers.n) * tactic.tile.k);
   const FeedLayout a_layout = layout_of(kernel, Port::A);

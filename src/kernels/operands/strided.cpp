@@ -92,8 +92,7 @@ class Strided final : public Operand {
     const Value shift = let("shift", (start + position) % per_ * (32 / per_));
     Values words;
     for (u32 i = 0; i + 1 < run.size(); ++i) {
-      // Two shifts, because one of 32 bits is undefined.
-      words.push_back(let("word", (run[i] >> shift) | ((run[i + 1] << 1) << (31 - shift))));
+      words.push_back(let("word", funnel(run[i], run[i + 1], shift)));
     }
     return words;
   }

@@ -124,7 +124,7 @@ class Packer {
       const Value n = source_row(row);
       for (u32 i = 0; i < kCell.depth; ++i) {
         const Value code = bytes
-                               ? ((bytes->lines[row][i / 4] >> (i % 4 * 8)) & 0xFF) ^
+                               ? field_of(DType::U8, bytes->lines[row][i / 4], i % 4) ^
                                      (source_.values.type == DType::I8 ? 0x80 : 0)
                                : scheme_.code(tensors_, n, let("k", min(k + i, tile_.sizes.k - 1)));
         codes.push_back(

@@ -12,5 +12,6 @@ shader::Kernel generate(const RowsKernel& kernel);
 shader::Kernel generate(const ReduceKernel& kernel);
 shader::Kernel generate(const ScalesKernel& kernel);
 shader::Kernel generate(const CodesKernel& kernel);
+shader::Kernel generate(const CopyKernel& kernel);
 
 }  // namespace anygemm

@@ -21,7 +21,7 @@ Value Tensors::bits(Tensor tensor, DType type, const Value& row, const Value& co
   const Value index = let("element", tile_.origin(port) + row * param(port, Place::RowStride) +
                                          column * param(port, Place::ColumnStride));
   const Array words = Array::input(name_of(port), static_cast<u32>(port), kU32);
-  return (words.load(index / per) >> (index % per * (32 / per))) & (0xFFFFFFFF >> (32 - 32 / per));
+  return field_of(type, words.load(index / per), index % per);
 }
 
 Value Tensors::byte(const Value& row, const Value& column, Tensor tensor) const {

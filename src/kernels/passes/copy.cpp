@@ -1,0 +1,27 @@
+#include "kernels/passes/passes.h"
+#include "kernels/schedule.h"
+#include "kernels/words.h"
+
+namespace anygemm {
+
+using namespace shader;
+
+Kernel generate(const CopyKernel& /*kernel*/) {
+  return build(CopyKernel::kInvocations, [] {
+    const Value line_words = param(Param::N);
+    const Value word = let("word", group_index() * CopyKernel::kInvocations + invocation_index());
+    return_if(param(Param::M) * line_words <= word);
+    const Value byte = let("byte", param(Port::A, Place::Offset) +
+                                       word / line_words * param(Port::A, Place::RowStride) +
+                                       word % line_words * 4);
+    const Array source = Array::input("source", static_cast<u32>(Port::A), kU32);
+    const Value last = param(Param::K) - 1;
+    const Value low = source.load(min(byte / 4, last));
+    const Value high = source.load(min(byte / 4 + 1, last));
+    Array::output("copy", static_cast<u32>(Port::Out), kU32)
+        .store(param(Port::Out, Place::Offset) + word,
+               funnel(low, high, let("shift", byte % 4 * 8)));
+  });
+}
+
+}  // namespace anygemm
