@@ -124,6 +124,7 @@ class GlslPrinter final : Printer {
       case Op::Select:
         return concat(nested(operand(0), e.op), " ? ", nested(operand(1), e.op), " : ",
                       nested(operand(2), e.op));
+      case Op::Below: return nested(operand(0), e.op);
       case Op::Round: return call("roundEven");
       case Op::PackHalves: return call("packHalf2x16");
       case Op::UnpackHalves: return call("unpackHalf2x16");

@@ -42,6 +42,7 @@ enum class Op {
   Construct,
   Bitcast,
   Select,
+  Below,  // operand 0, which is less than operand 1
   // Operators
   Add,
   Subtract,

@@ -157,6 +157,7 @@ Value operator<=(const Value& a, const Value& b) { return binary(Op::LessEqual, 
 Value operator&&(const Value& a, const Value& b) { return binary(Op::And, a, b); }
 Value equal(const Value& a, const Value& b) { return binary(Op::Equal, a, b); }
 
+Value below(u32 limit, const Value& value) { return node(Op::Below, kU32, {value, limit}); }
 Value min(const Value& a, const Value& b) { return binary(Op::Min, a, b); }
 Value max(const Value& a, const Value& b) { return binary(Op::Max, a, b); }
 Value abs(const Value& x) { return node(Op::Abs, x.type(), {x}); }

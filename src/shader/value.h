@@ -60,6 +60,8 @@ Value operator<=(const Value& a, const Value& b);
 Value operator&&(const Value& a, const Value& b);
 Value equal(const Value& a, const Value& b);
 
+/// `value`, with the promise that it is less than `limit`. That spares WebGPU its bounds checks.
+Value below(u32 limit, const Value& value);
 Value min(const Value& a, const Value& b);
 Value max(const Value& a, const Value& b);
 Value abs(const Value& x);

@@ -100,6 +100,7 @@ class WgslPrinter final : Printer {
         return concat("select(", operand(2), ", ", operand(1), ", ", operand(0), ")");
       case Op::And:  // With && it would be a branch.
         return concat(nested(*e.operands[0], e.op), " & ", nested(*e.operands[1], e.op));
+      case Op::Below: return concat("(", nested(*e.operands[0], e.op), " % ", operand(1), ")");
       case Op::Round: return call("round");
       case Op::PackHalves: return call("pack2x16float");
       case Op::UnpackHalves: return call("unpack2x16float");

@@ -27,6 +27,7 @@ Number calculate(Op op, u32 a, u32 b) {
     case Op::Less: return a < b;
     case Op::LessEqual: return a <= b;
     case Op::Equal: return a == b;
+    case Op::Below: return a < b ? Number(a) : std::nullopt;
     case Op::Min: return std::min(a, b);
     case Op::Max: return std::max(a, b);
     default: return std::nullopt;
@@ -62,10 +63,11 @@ struct Auditor {
     const Type& type = s.operands[0]->type;
     const bool by_columns = s.operands[4]->bits != 0;
     const u32 lines = by_columns ? type.columns : type.rows;
-    const u32 line_words = (by_columns ? type.rows : type.columns) * Type{type.scalar}.bytes() / 4;
+    const u32 size = s.operands[1]->type.bytes();
+    const u32 line_bytes = (by_columns ? type.rows : type.columns) * Type{type.scalar}.bytes();
     const u32 stride = s.operands[3]->bits;
-    check(s.operands[1]->name, *s.operands[2], (lines - 1) * stride + line_words - 1);
-    if ((value(*s.operands[2]).value_or(1) | stride) % std::min(line_words, 4U) != 0) {
+    check(s.operands[1]->name, *s.operands[2], (lines - 1) * stride + (line_bytes - 1) / size);
+    if ((value(*s.operands[2]).value_or(1) | stride) * size % std::min(line_bytes, 16U) != 0) {
       fault = "a misaligned matrix";
     }
   }

@@ -108,10 +108,11 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   b.publish(0, tile.k_begin);
   loop("k", tile.k_begin, tile.k_end, size.k, [&](const Value& k) {
     barrier();
-    const Value stage = let("stage", parity * stage_words(kernel));
+    const Value current = below(2, parity) * stage_words(kernel);
+    const Value stage = let("stage", current);
     parity.set(parity ^ 1);
-    a.publish(parity * stage_words(kernel), k + size.k);
-    b.publish(parity * stage_words(kernel), k + size.k);
+    a.publish(current, k + size.k);
+    b.publish(current, k + size.k);
     for (u32 first = 0; first < words_deep(kernel); first += group_words) {
       Values fetched;
       for (u32 n = 0; scales && n < size.n; n += 4) {

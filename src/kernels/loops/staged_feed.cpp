@@ -31,7 +31,7 @@ class StagedFeed final : public Feed {
   }
 
   void prepare(const Value& k) override {
-    const Value stage = let("stage", (parity_ ^ 1) * layout_.stage_words + start_);
+    const Value stage = let("stage", below(2, parity_ ^ 1) * layout_.stage_words + start_);
     stager_.advance(k, [&](const Corner& corner, const Patch& patch) {
       // Positions add: a corner and an offset within its patch have no bits in common.
       const Value first =
@@ -67,7 +67,7 @@ class StagedFeed final : public Feed {
   /// Adds a slice's next matrices until there are `count`.
   void load(u32 slice, u32 count, Values& fragments) const {
     const Major major = along_k_ == (layout_.port == Port::A) ? Major::Row : Major::Column;
-    const Value first = let("first", parity_ * layout_.stage_words + own_);
+    const Value first = let("first", below(2, parity_) * layout_.stage_words + own_);
     for (u32 i = fragments.size(); i < count; ++i) {
       const Value at = first + (offset(i * layout_.fragment_outer, slice * slice_depth_) + start_);
       fragments.push_back(shared_.load_matrix(layout_.fragment, at, layout_.pitch, major));
