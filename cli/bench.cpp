@@ -18,6 +18,7 @@ struct Result {
   Row row;
   check::Verdict verdict;
   Timing timing;
+  double products = 1;  ///< Of the row's size, in one call.
 };
 
 void require_right(const std::string& failure) {
@@ -33,18 +34,21 @@ Result measure_requant(const ag::Device& device, Stopwatch& stopwatch, const Row
 Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row,
                const std::string& tactic) {
   if (row.scheme == kRequant) return measure_requant(device, stopwatch, row);
-  check::Trial trial(device, case_of(row, device));
+  const check::Case spec = case_of(row, device);
+  check::Trial trial(device, spec);
   const ag::Plan plan(device, trial.gemm(tactic.empty() ? nullptr : tactic.c_str()));
   const check::Verdict verdict = trial.run(plan, kCheckedOutputs);
   require_right(verdict.failure);
-  return {row, verdict, stopwatch.time(Rotation(trial).bind(plan))};
+  return {row, verdict, stopwatch.time(Rotation(trial).bind(plan)),
+          (spec.is_gated() ? 2.0 : 1.0) *
+              static_cast<double>(spec.is_grouped() ? spec.gemm.batch[0] : 1)};
 }
 
 void print(const Result& result) {
   const Row& row = result.row;
   const double us = result.timing.microseconds;
   fmt::println("{:>11.1f} {:>8.4g} {:>7} {:>9.1e}  {}{}", us,
-               2e-6 * static_cast<double>(row.m * row.n * row.k) / us,
+               2e-6 * result.products * static_cast<double>(row.m * row.n * row.k) / us,
                row.peer_us ? fmt::format("{:.2f}x", *row.peer_us / us) : "-",
                result.verdict.relative_error, result.verdict.tactic.name,
                result.timing.steady ? "" : "  (the GPU's clock was unsteady)");
@@ -68,7 +72,7 @@ void print_speedups(const std::vector<Result>& results) {
 
 void write_json(const std::vector<Result>& results, const std::filesystem::path& path) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
-  for (const auto& [row, verdict, timing] : results) {
+  for (const auto& [row, verdict, timing, products] : results) {
     list.push_back({{"group", row.group},
                     {"scheme", row.scheme},
                     {"M", row.m},

@@ -16,6 +16,7 @@ constexpr const char* kExamples = R"(Examples:
 
 struct Settings {
   uint32_t device = 0;
+  std::string profile;
   std::string route;
   cli::Row row;
   std::string tactic;
@@ -35,8 +36,9 @@ CLI::Option* add_problem(CLI::App& command, Settings& settings) {
   CLI::Option* m = size("M", settings.row.m, "Rows of x");
   m->needs(size("N", settings.row.n, "Rows of W"));
   m->needs(size("K", settings.row.k, "Columns of both"));
-  command.add_option("--scheme", settings.row.scheme, "The weights' scheme")
-      ->check(CLI::IsMember(cli::scheme_names()))
+  command
+      .add_option("--scheme", settings.row.scheme,
+                  "Such as f16, q4, q4_k or q4+gated; a wrong one lists them")
       ->capture_default_str();
   command.add_option("--route", settings.route, "Force matrix, tiled or skinny");
   return m;
@@ -79,6 +81,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", ag_version());
   app.add_option("--device", settings.device, "The device's number, as info lists them");
 
+  app.add_option("--profile", settings.profile,
+                 "Hold the device to a family's limits; explain then needs no GPU");
   const CLI::App* info =
       app.add_subcommand("info", "List devices, limits, matrix shapes and routes");
 
@@ -115,7 +119,12 @@ int run(int argc, char** argv) {
   // Its random kernels would only bloat the cache.
   if (*verify) options.cache_directory = nullptr;
 
+  if (!settings.profile.empty()) options.profile = settings.profile.c_str();
   if (*info) return cli::info(options);
+  if (*explain && options.profile != nullptr) {
+    return cli::explain(ag::Device::on_paper(options), settings.row, settings.tactic,
+                        settings.with_source);
+  }
   if (*tune && options.cache_directory == nullptr) {
     throw std::runtime_error(
         "there is nowhere to store the winners: set ANYGEMM_CACHE to a directory");

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
+#include <sstream>
 
 namespace cli {
 namespace {
@@ -74,22 +74,52 @@ constexpr Scheme kSchemes[] = {
     {kRequant, AG_F32, AG_Q4GSW, 32},
 };
 
-}  // namespace
+/// What may follow a scheme's name, after a "+".
+struct Extra {
+  const char* name;
+  void (*adapt)(Case&);
+};
 
-std::vector<std::string> scheme_names() {
+constexpr Extra kExtras[] = {
+    {"image", [](Case& spec) { spec.weights->storage = AG_IMAGE_2D; }},
+    {"gated",
+     [](Case& spec) {
+       spec.weights->gated = 1;
+       spec.weights->count *= 2;
+       spec.gemm.activation = AG_SILU;
+       spec.gemm.alpha = 1 / std::sqrt(static_cast<float>(spec.gemm.k)) / 8;
+     }},
+    {"residual", [](Case& spec) { spec.gemm.residual = spec.gemm.out; }},
+    {"moe", [](Case& spec) { spec = check::grouped(spec, 32, 4); }},
+};
+
+template <class Entry, size_t kCount>
+const Entry& find(const Entry (&entries)[kCount], const std::string& name, const char* kind) {
   std::vector<std::string> names;
-  for (const Scheme& scheme : kSchemes) names.emplace_back(scheme.name);
-  return names;
+  for (const Entry& entry : entries) {
+    if (name == entry.name) return entry;
+    names.emplace_back(entry.name);
+  }
+  throw std::runtime_error(
+      fmt::format("unknown {} '{}'; there are {}", kind, name, fmt::join(names, ", ")));
 }
 
+}  // namespace
+
 Case case_of(const std::string& name, uint64_t m, uint64_t n, uint64_t k) {
-  const auto* scheme = std::ranges::find(kSchemes, name, &Scheme::name);
-  if (scheme == std::end(kSchemes)) {
-    throw std::runtime_error(
-        fmt::format("unknown scheme '{}'; there are {}", name, fmt::join(scheme_names(), ", ")));
+  std::istringstream parts(name);
+  std::string part;
+  std::getline(parts, part, '+');
+  const Scheme& scheme = find(kSchemes, part, "scheme");
+  Case spec = check::linear_case(scheme.x, m, n, k, scheme.weights, scheme.group_size);
+  if (scheme.adapt != nullptr) scheme.adapt(spec);
+  while (std::getline(parts, part, '+')) {
+    const Extra& extra = find(kExtras, part, "addition");
+    if (!spec.weights || scheme.name == std::string_view(kRequant)) {
+      throw std::runtime_error(fmt::format("{} takes no additions", scheme.name));
+    }
+    extra.adapt(spec);
   }
-  Case spec = check::linear_case(scheme->x, m, n, k, scheme->weights, scheme->group_size);
-  if (scheme->adapt != nullptr) scheme->adapt(spec);
   return spec;
 }
 

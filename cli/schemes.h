@@ -8,8 +8,6 @@ namespace cli {
 /// Not a product: it times q4gsw_requant on [N, K].
 constexpr const char* kRequant = "q4_requant";
 
-std::vector<std::string> scheme_names();
-
 /// Throws if the scheme is unknown, or cannot have these sizes.
 check::Case case_of(const std::string& scheme, uint64_t m, uint64_t n, uint64_t k);
 

@@ -64,7 +64,7 @@ Rotation::Rotation(const check::Trial& trial) : trial_(trial) {
   constexpr uint64_t kMostCopies = 4096;
   const ag_gemm gemm = trial.gemm();
   if (gemm.weights == nullptr || gemm.m > kFewRows) return;
-  const uint64_t count = std::min(kBytes / ag_weights_size(gemm.weights), kMostCopies);
+  const uint64_t count = std::min(kBytes / trial.weight_bytes_read(), kMostCopies);
   while (copies_.size() < count) copies_.push_back(trial.pack());
 }
 

@@ -67,17 +67,13 @@ std::vector<std::string> to_header(std::vector<std::string> cells) {
 }  // namespace
 
 check::Case case_of(const Row& row, const ag::Device& device) {
+  constexpr uint64_t kMostHostBytes = uint64_t{8} << 30;
   check::Case spec = case_of(row.scheme, row.m, row.n, row.k);
-  const auto require_fit = [limit = device.info().max_binding_bytes](const char* name, ag_type type,
-                                                                     ag_shape shape) {
-    const double elements = static_cast<double>(shape.rows) * static_cast<double>(shape.columns);
-    if (elements <= INT32_MAX &&
-        elements * static_cast<double>(ag_type_size(type)) <= static_cast<double>(limit)) {
-      return;
-    }
-    throw std::runtime_error(
-        fmt::format("{} is {}x{}, and a tensor may have {} elements and, on this device, {} bytes",
-                    name, shape.rows, shape.columns, INT32_MAX, limit));
+  const uint64_t limit = std::min(device.info().max_buffer_bytes, kMostHostBytes);
+  const auto require_fit = [&](const char* name, ag_type type, const ag_shape& shape) {
+    if (shape.rows * shape.columns <= limit / ag_type_size(type)) return;
+    throw std::runtime_error(fmt::format("{} is {}x{}, and here a tensor may have {} bytes", name,
+                                         shape.rows, shape.columns, limit));
   };
   const ag_gemm& gemm = spec.gemm;
   require_fit("a", gemm.a.type, {gemm.m, gemm.k});

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "check/parallel.h"
 #include "commands.h"
 #include "stopwatch.h"
@@ -18,12 +20,23 @@ struct Entrant {
   std::string failure;
 };
 
+/// The first of them, and a few of each route: on some devices only tuning chooses matrices.
+std::vector<ag_tactic> shortlist(std::vector<ag_tactic> tactics, size_t count) {
+  std::map<ag_route, size_t> seen;
+  size_t place = 0;
+  std::erase_if(tactics, [&](const ag_tactic& tactic) {
+    const bool leads_route = seen[tactic.route]++ < count / 8;
+    return place++ >= count && !leads_route;
+  });
+  return tactics;
+}
+
 /// Returns whether every candidate was right.
 bool tune_row(const ag::Device& device, Stopwatch& stopwatch, const Row& row, size_t candidates) {
   const std::string label = fmt::format("{} {}x{}x{}", row.scheme, row.m, row.n, row.k);
   check::Trial trial(device, case_of(row, device));
-  const std::vector<ag_tactic> tactics = device.tactics(trial.gemm());
-  std::vector<Entrant> entrants(std::min(tactics.size(), candidates));
+  const std::vector<ag_tactic> tactics = shortlist(device.tactics(trial.gemm()), candidates);
+  std::vector<Entrant> entrants(tactics.size());
   // All compiling comes first, since the GPU lowers its clock while the host works.
   check::in_parallel(entrants.size(), [&](size_t i) {
     entrants[i].tactic = tactics[i];

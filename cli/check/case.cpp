@@ -23,6 +23,10 @@ std::string Case::describe() const {
         fmt::format(" {} group={}{}{}", ag_scheme_name(weights->scheme), weights->group_size,
                     layout("scales", weights->scales), layout("zeros", weights->zero_points));
   }
+  if (is_gated()) quantization += " gated";
+  if (weights && weights->storage != AG_BUFFER) quantization += " in-image";
+  if (is_grouped()) quantization += fmt::format(" experts={}", experts());
+  quantization += layout("residual", gemm.residual) + (in_arena ? " in-arena" : "");
   if (is_integer()) {
     quantization += fmt::format(" quantize={} zeros={},{}", gemm.quantize, gemm.a_affine.zero_point,
                                 gemm.b_affine.zero_point);
@@ -55,6 +59,23 @@ Case backward_of(Case forward) {
   std::swap(gemm.a, gemm.out);
   gemm.backward = 1;
   return forward;
+}
+
+Case grouped(Case linear, uint64_t experts, uint64_t top) {
+  ag_gemm& gemm = linear.gemm;
+  linear.weights->count *= experts;
+  gemm.batch_rank = 1;
+  gemm.batch[0] = top;
+  gemm.expert_ids = {AG_I32, 0, top, 1, {1}};
+  gemm.out = {gemm.out.type, 0, top * gemm.n, 1, {gemm.n}};
+  // A row's experts differ, as a router's choices do.
+  linear.expert_ids = [experts, top](const Index& i) {
+    Random random(i.row);
+    const uint64_t first = random.next() % experts;
+    return static_cast<double>(
+        (first + i.batch * random.between(1, std::max<uint64_t>(experts / top, 1))) % experts);
+  };
+  return linear;
 }
 
 bool has_scales(ag_scheme scheme) { return scheme >= AG_Q4GSW && scheme <= AG_NBITS8; }

@@ -96,10 +96,21 @@ void pack_b(Random& random, bool aligned, ag_scheme scheme, Case& result) {
   ag_weights_desc desc{.n = gemm.n, .k = gemm.k, .count = 1, .values = {gemm.b.type}};
   gemm.b = {};
   for (size_t axis = gemm.batch_rank; axis-- > 0;) {
-    if (random.one_in(2)) continue;
+    if (result.is_grouped() || random.one_in(2)) continue;
     gemm.b.batch_stride[axis] = desc.count;
     desc.count *= gemm.batch[axis];
   }
+  if (result.is_grouped()) {
+    desc.count = random.between(1, 9);
+    result.expert_ids = [seed = result.seed, count = desc.count](const Index& i) {
+      // Some experts get no rows.
+      return static_cast<double>(Random(seed + i.row * 3 + i.batch).next() % count /
+                                 (1 + seed % 3));
+    };
+  }
+  desc.gated = random.one_in(6) ? 1 : 0;
+  desc.count <<= desc.gated;
+  if (random.one_in(6)) desc.storage = AG_IMAGE_2D;
   choose_scheme(random, scheme, desc);
   const ag_weights_shapes shapes = ag::describe(desc);
   const auto scatter = [&](ag_matrix& layout, const ag_shape& shape) {
@@ -112,7 +123,7 @@ void pack_b(Random& random, bool aligned, ag_scheme scheme, Case& result) {
   result.weights = desc;
   gemm.k = desc.k;
 
-  if (result.is_integer() || !random.one_in(4)) return;
+  if (result.is_integer() || result.is_gated() || result.is_grouped() || !random.one_in(4)) return;
   std::swap(gemm.n, gemm.k);
   gemm.backward = 1;
 }
@@ -140,9 +151,9 @@ std::optional<ag_scheme> choose_operands(Random& random, Family family,
 }
 
 ag_type choose_output_type(Random& random, Case& result) {
-  if (!result.is_integer() || random.one_in(2)) return float_type(random);
+  if (!result.is_integer() || result.is_grouped() || random.one_in(2)) return float_type(random);
   ag_gemm& gemm = result.gemm;
-  if (gemm.quantize == AG_QUANTIZE_NONE &&
+  if (gemm.quantize == AG_QUANTIZE_NONE && !result.is_gated() &&
       (!result.weights || result.weights->scheme == AG_PLAIN)) {
     gemm.a_affine.scale = gemm.b_affine.scale = 1;
     return AG_I32;
@@ -152,11 +163,20 @@ ag_type choose_output_type(Random& random, Case& result) {
   return type;
 }
 
-void choose_epilogue(Random& random, bool aligned, Case& result) {
+/// `spare` is how many more bindings the device has.
+void choose_epilogue(Random& random, bool aligned, uint32_t spare, Case& result) {
   ag_gemm& gemm = result.gemm;
   if (random.one_in(2)) gemm.alpha = static_cast<float>(2 * random.term());
   if (random.one_in(3)) gemm.activation = random.between(AG_RELU, AG_SILU);
-  if (random.one_in(3)) return;
+  // A product of two sums would pass the range of f16.
+  if (result.is_gated()) gemm.alpha /= 64;
+  if (spare > 0 && random.one_in(5)) {
+    gemm.residual =
+        random_layout(random, float_type(random), gemm.m, gemm.n, result.batch(), aligned, true);
+    --spare;
+  }
+  if (spare == 0 || result.is_gated() || random.one_in(3)) return;
+
   gemm.beta = random.pick<float>({1, 0, -0.75});
   result.in_place = gemm.out.type <= AG_BF16 && random.one_in(4);
   gemm.c = random_layout(random, float_type(random), gemm.m, gemm.n, result.batch(), aligned, true);
@@ -184,6 +204,10 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
 
   const std::optional<ag_scheme> scheme = choose_operands(random, family, device, result);
   const std::vector<uint64_t> batch = result.batch();
+  result.in_arena = random.one_in(4);
+  if (scheme && gemm.batch_rank <= 1 && device.max_bindings > 4 && random.one_in(5)) {
+    gemm.expert_ids = random_layout(random, AG_I32, gemm.m, 1, batch, false, false);
+  }
   if (scheme) {
     pack_b(random, aligned, *scheme, result);
   } else {
@@ -193,7 +217,8 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
   gemm.a = random_layout(random, gemm.a.type, gemm.m, gemm.k, batch, aligned, true);
   gemm.out = random_layout(random, choose_output_type(random, result), gemm.m, gemm.n, batch,
                            aligned, false);
-  if (gemm.out.type != AG_I32) choose_epilogue(random, aligned, result);
+  if (gemm.out.type != AG_I32)
+    choose_epilogue(random, aligned, device.max_bindings - (result.is_grouped() ? 4 : 3), result);
   return result;
 }
 

@@ -59,6 +59,23 @@ Expected as_byte(const ag_gemm& gemm, double value, double error) {
   return {code(value), code(value + error) - code(value - error)};
 }
 
+/// alpha * a b + addend, as it stands in f32.
+Expected product_of(const Case& spec, ag_route route, const Line& a, const Line& b, double addend) {
+  double sum = 0;
+  double squares = 0;
+  for (size_t k = 0; k < a.size(); ++k) {
+    sum += a[k].value * b[k].value;
+    squares += std::pow(a[k].size * b[k].size, 2);
+  }
+  const double product = spec.gemm.alpha * sum;
+  const double spread = std::abs(spec.gemm.alpha) * std::sqrt(squares);
+  const double factors = spec.has_codes() ? 6 : 2;  // Each scale costs a rounding.
+  // The reference's own error counts too, for sums that cancel to nothing.
+  return {product + addend, summing_error(spec) * (std::abs(product) + spread) +
+                                (rounding_error(spec, route) + 0x1p-48) * spread +
+                                factors * ulp(AG_F32) * (std::abs(product) + std::abs(addend))};
+}
+
 }  // namespace
 
 ag_affine fit_row(std::span<const double> row) {
@@ -86,33 +103,28 @@ Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affin
   return line;
 }
 
-Expected expect(const Case& spec, ag_route route, const Line& a, const Line& b, double c) {
+Expected expect(const Case& spec, ag_route route, const Terms& terms) {
   const ag_gemm& gemm = spec.gemm;
-  double sum = 0;
-  double squares = 0;
-  for (size_t k = 0; k < a.size(); ++k) {
-    sum += a[k].value * b[k].value;
-    squares += std::pow(a[k].size * b[k].size, 2);
-  }
-  if (gemm.out.type == AG_I32) return {sum, 0};
-
-  const double product = gemm.alpha * sum;
-  const double addend = gemm.beta == 0 ? 0 : gemm.beta * c;
-  const double spread = std::abs(gemm.alpha) * std::sqrt(squares);
-  const double factors = spec.has_codes() ? 6 : 2;  // Each scale costs a rounding.
-  double error = summing_error(spec) * (std::abs(product) + spread) +
-                 rounding_error(spec, route) * spread +
-                 factors * ulp(AG_F32) * (std::abs(product) + std::abs(addend));
-
+  auto [value, error] =
+      product_of(spec, route, terms.a, terms.b, gemm.beta == 0 ? 0 : gemm.beta * terms.c);
+  if (gemm.out.type == AG_I32) return {value, 0};
   if (gemm.activation != AG_IDENTITY) {
     constexpr double kSteepestSlope = 1.13;
     constexpr double kShaderUlps = 16;  // Vulkan's allowances for exp and division, compounded.
-    error = kSteepestSlope * error + kShaderUlps * ulp(AG_F32) * std::abs(product + addend);
+    error = kSteepestSlope * error + kShaderUlps * ulp(AG_F32) * std::abs(value);
+    value = activate(gemm.activation, value);
   }
-  const double value = activate(gemm.activation, product + addend);
+  if (spec.is_gated()) {
+    const Expected other = product_of(spec, route, terms.a, terms.gated, 0);
+    error = error * (std::abs(other.value) + other.tolerance) + std::abs(value) * other.tolerance;
+    value *= other.value;
+    error += ulp(AG_F32) * std::abs(value);
+  }
+  if (gemm.residual.type != AG_NONE) {
+    value += terms.residual;
+    error += ulp(AG_F32) * std::abs(value);
+  }
   if (ag_type_size(gemm.out.type) == 1) return as_byte(gemm, value, error);
-  // The reference's own error counts too, for sums that cancel to nothing.
-  error += 0x1p-48 * spread;
   return {value,
           error + ulp(gemm.out.type) * (std::abs(value) + error) + smallest_normal(gemm.out.type)};
 }

@@ -19,7 +19,15 @@ ag_affine fit_row(std::span<const double> row);
 /// What a row of A stands for, once any quantising is done.
 Line meaning_of(const ag_gemm& gemm, std::span<const double> row, const ag_affine& affine);
 
-/// One output element, from its row of A, its column of B and its element of C.
-Expected expect(const Case& spec, ag_route route, const Line& a, const Line& b, double c);
+/// What one output element is made of.
+struct Terms {
+  const Line& a;
+  const Line& b;
+  const Line& gated;  ///< With gated weights, `b` is the gate's column and this is the other.
+  double c = 0;
+  double residual = 0;
+};
+
+Expected expect(const Case& spec, ag_route route, const Terms& terms);
 
 }  // namespace check

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace check {
 namespace {
@@ -27,7 +28,10 @@ Trial::Trial(const ag::Device& device, Case spec)
                       [&](const Index&) { return std::abs(random_.term()) / 64; })),
       a_zero_points_(input(if_given(case_.gemm, case_.gemm.a_zero_points), case_.gemm.m, 1,
                            [&](const Index&) { return std::round(100 * random_.term()); })),
-      out_(device, case_.in_place ? c_.host : blank(case_.gemm.out, case_.gemm.m, case_.gemm.n)) {
+      residual_(input(case_.gemm.residual, case_.gemm.m, case_.gemm.n, nullptr)),
+      expert_ids_(input(case_.gemm.expert_ids, case_.gemm.m, 1, case_.expert_ids)),
+      out_{case_.in_place ? c_.host : blank(case_.gemm.out, case_.gemm.m, case_.gemm.n)} {
+  upload();
   if (!case_.weights) return;
   HostWeights& source = source_.emplace(*case_.weights, case_.margin, random_);
   if (case_.b) {
@@ -53,7 +57,37 @@ Trial::Input Trial::input(const ag_matrix& layout, uint64_t rows, uint64_t colum
   } else if (matrix.size() > 0) {
     matrix.fill(random_);
   }
-  return {device_, std::move(matrix)};
+  return {std::move(matrix)};
+}
+
+void Trial::upload() {
+  const std::array inputs{&a_,        &b_,         &out_, &c_, &a_scales_, &a_zero_points_,
+                          &residual_, &expert_ids_};
+  uint64_t end = 0;
+  for (Input* input : inputs) {
+    const uint64_t size = input->host.bytes().size();
+    if (case_.in_arena) {
+      input->offset = std::exchange(end, end + (size + 15) / 16 * 16);
+    } else {
+      buffers_.emplace_back(device_, size);
+    }
+  }
+  if (case_.in_arena) buffers_.emplace_back(device_, end);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i]->buffer = buffers_[case_.in_arena ? 0 : i].get();
+    if (inputs[i] != &out_) write(*inputs[i]);
+  }
+}
+
+void Trial::write(const Input& input) {
+  const std::vector<std::byte>& bytes = input.host.bytes();
+  ag::check(ag_buffer_write(input.buffer, input.offset, bytes.data(), bytes.size()));
+}
+
+std::vector<std::byte> Trial::read(const Input& input) {
+  std::vector<std::byte> bytes(input.host.bytes().size());
+  ag::check(ag_buffer_read(input.buffer, input.offset, bytes.data(), bytes.size()));
+  return bytes;
 }
 
 ag_gemm Trial::gemm(const char* tactic) const {
@@ -69,23 +103,35 @@ ag::Weights Trial::pack() const {
           {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()}};
 }
 
+uint64_t Trial::weight_bytes_read() const {
+  const uint64_t experts = case_.experts();
+  return weights_->size() / experts *
+         (case_.is_grouped() ? std::min(expert_ids_.host.size(), experts) : experts);
+}
+
 ag::Job Trial::bind(const ag::Plan& plan, const ag::Weights* weights) const {
   return plan.bind({.m = case_.gemm.m,
-                    .a = a_.buffer.slice(),
-                    .b = b_.buffer.slice(),
-                    .c = (case_.in_place ? out_ : c_).buffer.slice(),
-                    .out = out_.buffer.slice(),
+                    .a = a_.slice(),
+                    .b = b_.slice(),
+                    .c = (case_.in_place ? out_ : c_).slice(),
+                    .out = out_.slice(),
                     .weights = weights != nullptr ? weights->get() : gemm().weights,
-                    .a_scales = a_scales_.buffer.slice(),
-                    .a_zero_points = a_zero_points_.buffer.slice()});
+                    .a_scales = a_scales_.slice(),
+                    .a_zero_points = a_zero_points_.slice(),
+                    .residual = residual_.slice(),
+                    .expert_ids = expert_ids_.slice()});
 }
 
 Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
-  out_.buffer.write(out_.host.bytes());
+  write(out_);
   bind(plan).run();
   result_ = out_.host;
-  result_.bytes() = out_.buffer.read<std::byte>(result_.bytes().size());
+  result_.bytes() = read(out_);
   Verdict verdict = judge(result_, plan.info().tactic.route, samples);
+  for (const Input* neighbour : {&b_, &c_}) {
+    if (case_.in_arena && read(*neighbour) != neighbour->host.bytes())
+      verdict.failure = "an input was overwritten";
+  }
   verdict.tactic = plan.info().tactic;
   if (!verdict.failure.empty()) {
     verdict.failure += fmt::format(", with {} on {}", verdict.tactic.name, case_.describe());
@@ -107,17 +153,24 @@ Line Trial::a_row(const Index& index) const {
   return meaning_of(case_.gemm, row, affine);
 }
 
-Line Trial::b_column(const Index& index) const {
+uint64_t Trial::b_matrix(const Index& index) const {
+  if (!source_) return index.batch;
+  const uint64_t packed =
+      case_.is_grouped() ? static_cast<uint64_t>(expert_ids_.host.get({index.batch, index.row, 0}))
+                         : batch_offset(case_.batch(), case_.gemm.b, index.batch);
+  return case_.is_gated() ? 2 * packed : packed;
+}
+
+Line Trial::b_column(uint64_t matrix, uint64_t column) const {
   const ag_gemm& gemm = case_.gemm;
-  const uint64_t matrix = batch_offset(case_.batch(), gemm.b, index.batch);
   Line line;
   for (uint64_t k = 0; k < gemm.k; ++k) {
     Number number;
     if (source_) {
-      number = source_->at(gemm.backward != 0 ? Index{matrix, k, index.column}
-                                              : Index{matrix, index.column, k});
+      number =
+          source_->at(gemm.backward != 0 ? Index{matrix, k, column} : Index{matrix, column, k});
     } else {
-      number.value = b_.host.get({index.batch, k, index.column});
+      number.value = b_.host.get({matrix, k, column});
       number.size = std::abs(number.value);
     }
     line.push_back({(number.value - gemm.b_affine.zero_point) * gemm.b_affine.scale,
@@ -140,11 +193,20 @@ Verdict Trial::judge(const HostMatrix& output, ag_route route,
     const Index at =
         output.index_at(sampled ? random.next() % output.size() : output.size() - 1 - i);
     Line& a = rows[{at.batch, at.row}];
-    Line& b = columns[{at.batch, at.column}];
     if (a.empty()) a = a_row(at);
-    if (b.empty()) b = b_column(at);
-
-    const Expected expected = expect(case_, route, a, b, c_.host.size() > 0 ? c_.host.get(at) : 0);
+    const auto column = [&](uint64_t matrix) -> const Line& {
+      Line& line = columns[{matrix, at.column}];
+      if (line.empty()) line = b_column(matrix, at.column);
+      return line;
+    };
+    const auto element = [&](const Input& input) {
+      return input.host.size() > 0 ? input.host.get(at) : 0;
+    };
+    const uint64_t matrix = b_matrix(at);
+    const Expected expected =
+        expect(case_, route,
+               {a, column(matrix), column(matrix + (case_.is_gated() ? 1 : 0)), element(c_),
+                element(residual_)});
     const double error = std::abs(output.get(at) - expected.value);
     if (!(error <= expected.tolerance)) {
       return {fmt::format("out[{}][{}, {}] is {}, not {} +- {:.2g}", at.batch, at.row, at.column,

@@ -22,6 +22,9 @@ class Trial {
   /// Another copy of the case's weights.
   ag::Weights pack() const;
 
+  /// At most, in one run.
+  uint64_t weight_bytes_read() const;
+
   /// Poisons the output, runs the plan, and compares all elements, or `samples` of them.
   Verdict run(const ag::Plan& plan, std::optional<uint64_t> samples = std::nullopt);
   /// The same, with the planner's choice.
@@ -36,17 +39,22 @@ class Trial {
  private:
   /// A matrix on the host and on the device.
   struct Input {
-    Input(const ag::Device& device, HostMatrix matrix)
-        : host(std::move(matrix)), buffer(ag::Buffer::from(device, host.bytes())) {}
-
     HostMatrix host;
-    ag::Buffer buffer;
+    ag_buffer* buffer = nullptr;
+    uint64_t offset = 0;
+
+    ag_slice slice() const { return {buffer, offset}; }
   };
 
   HostMatrix blank(const ag_matrix& layout, uint64_t rows, uint64_t columns) const;
   Input input(const ag_matrix& layout, uint64_t rows, uint64_t columns, const Formula& formula);
+  void upload();
+  static void write(const Input& input);
+  static std::vector<std::byte> read(const Input& input);
   Line a_row(const Index& index) const;
-  Line b_column(const Index& index) const;
+  /// The matrix of B that an output takes: of the batch, or of the weights.
+  uint64_t b_matrix(const Index& index) const;
+  Line b_column(uint64_t matrix, uint64_t column) const;
 
   const ag::Device& device_;
   Case case_;
@@ -56,7 +64,10 @@ class Trial {
   Input c_;
   Input a_scales_;
   Input a_zero_points_;
+  Input residual_;
+  Input expert_ids_;
   Input out_;  ///< As it is before a run.
+  std::vector<ag::Buffer> buffers_;
   HostMatrix result_;
   std::optional<HostWeights> source_;
   std::vector<ag::Buffer> source_buffers_;

@@ -79,7 +79,7 @@ typedef struct ag_device_options {
   ag_backend backend;
   uint32_t index;      /* In ag_list_devices' order, where real GPUs come first. */
   ag_route route;      /* Forced on each plan that forces no route or tactic itself. */
-  const char* profile; /* Holds the device to "vulkan-minimum", or NULL. */
+  const char* profile; /* Holds the device to one of ag_profile_name's, or NULL. */
   /* Compiled kernels and tuned tactics from earlier runs. Each may be NULL. */
   const char* cache_directory;
   const void* cache; /* From ag_device_export_cache. Read only while the device is made. */
@@ -109,6 +109,7 @@ typedef struct ag_device_info {
   uint32_t subgroup_size;
   uint32_t max_invocations;
   uint32_t max_shared_bytes;
+  uint32_t max_bindings;
   uint64_t max_binding_bytes;
   uint64_t max_buffer_bytes;
   uint32_t float16;
@@ -129,6 +130,11 @@ AG_API ag_status ag_list_devices(ag_backend backend, ag_device_info* infos, size
 
 /* Opens and calibrates a device of the library's own. `options` may be NULL. */
 AG_API ag_status ag_device_create(const ag_device_options* options, ag_device** device);
+/* The profiles of device families, by index; NULL after the last. */
+AG_API const char* ag_profile_name(size_t index);
+/* A device that is only options.profile, with no GPU: it plans, explains and binds, and runs
+ * nothing. */
+AG_API ag_status ag_device_create_on_paper(const ag_device_options* options, ag_device** device);
 AG_API void ag_device_destroy(ag_device* device);
 AG_API ag_status ag_device_get_info(const ag_device* device, ag_device_info* info);
 /* Says which caches were ignored and which routes failed; usually "". It is valid until this thread
@@ -161,7 +167,12 @@ typedef struct ag_slice {
 
 enum { AG_MAX_BATCH_RANK = 6 };
 
-/* Element [i..., row, column] lies at
+/* In an image, element [i..., row, column] is component column % 4 of the texel at
+ * (column / 4, row, sum(i * batch_stride)). The rest of an output's last texel is set to 0. */
+typedef uint32_t ag_storage;
+enum { AG_BUFFER, AG_IMAGE_2D, AG_IMAGE_3D };
+
+/* In a buffer, element [i..., row, column] lies at
  *   offset + sum(i * batch_stride) + row * row_stride + column * column_stride,
  * counted in elements. Swapping the two strides transposes, and a stride of 0 broadcasts. */
 typedef struct ag_matrix {
@@ -170,6 +181,7 @@ typedef struct ag_matrix {
   uint64_t row_stride;
   uint64_t column_stride;
   uint64_t batch_stride[AG_MAX_BATCH_RANK];
+  ag_storage storage; /* On Vulkan, a product's a, b, residual and out may be images. */
 } ag_matrix;
 
 /* ---- Packed weights ---- */
@@ -204,6 +216,11 @@ typedef struct ag_weights_desc {
   uint64_t group_size; /* For q4gsw and MatMulNBits. */
   ag_matrix scales;
   ag_matrix zero_points;
+  /* If 1, count is even, and each pair of matrices is a gate Wg and a Wu. They become one matrix of
+   * weights, whose product is activation(alpha * a Wg^T) * (alpha * a Wu^T). */
+  uint32_t gated;
+  /* With AG_IMAGE_2D, they are packed into an image if the device has one that is large enough. */
+  ag_storage storage;
 } ag_weights_desc;
 
 typedef struct ag_weights_sources {
@@ -234,6 +251,7 @@ AG_API ag_status ag_weights_update(ag_weights* weights, const ag_weights_desc* d
 AG_API void ag_weights_destroy(ag_weights* weights);
 /* The device memory that they take. */
 AG_API uint64_t ag_weights_size(const ag_weights* weights);
+AG_API ag_storage ag_weights_storage(const ag_weights* weights);
 
 typedef struct ag_quantize_args {
   ag_matrix floats;     /* [n, k]. */
@@ -272,7 +290,7 @@ enum {
   AG_QUANTIZE_GIVEN_ROWS /* With a_scales and a_zero_points. */
 };
 
-/* out = activation(alpha * a b + beta * c), for each matrix of a batch. Start from
+/* out = activation(alpha * a b + beta * c) + residual, for each matrix of a batch. Start from
  * ag_gemm_dense() or ag_gemm_linear(). */
 typedef struct ag_gemm {
   uint64_t m, n, k;
@@ -284,7 +302,7 @@ typedef struct ag_gemm {
   ag_matrix b; /* [k, n], likewise. With weights, only batch_stride is read, in whole matrices. */
   const ag_weights* weights; /* If not NULL, b is W transposed, for any weights like these. */
   ag_matrix c;               /* [m, n], or type AG_NONE. It is not read if beta is 0. */
-  ag_matrix out;             /* [m, n]. It may be c itself, and overlaps no other input. */
+  ag_matrix out;             /* [m, n]. It may be c or the residual, and overlaps nothing else. */
 
   float alpha, beta;
   ag_activation activation;
@@ -297,6 +315,12 @@ typedef struct ag_gemm {
   ag_quantize_mode quantize;
   ag_affine a_affine, b_affine, out_affine;
   ag_matrix a_scales, a_zero_points; /* [m, 1]. */
+
+  ag_matrix residual; /* [m, n], or type AG_NONE. */
+  /* [m, 1] of i32, or type AG_NONE. It makes the product grouped: each row takes the matrix of the
+   * weights that its id names, and is NaN if that names none. A batch of rank 1 gives each row
+   * several experts. */
+  ag_matrix expert_ids;
 
   ag_route route;     /* Forces a route: failing to use it is an error. */
   const char* tactic; /* Forces one of ag_gemm_tactics' names, or NULL. */
@@ -347,11 +371,16 @@ typedef struct ag_args {
   ag_slice a, b, c, out;
   const ag_weights* weights; /* In place of b. */
   ag_slice workspace;        /* If one is needed and none is given, the job allocates its own. */
-  ag_slice a_scales, a_zero_points;
+  ag_slice a_scales, a_zero_points, residual, expert_ids;
 } ag_args;
 
 AG_API ag_status ag_plan_bind(const ag_plan* plan, const ag_args* args, ag_job** job);
 AG_API void ag_job_destroy(ag_job* job);
+
+/* A job is a list of steps, each within the device's work_budget. To keep watchdogs quiet on a
+ * borrowed device, take each as a job of its own, and submit them apart and in order. */
+AG_API size_t ag_job_step_count(const ag_job* job);
+AG_API ag_status ag_job_step(const ag_job* job, size_t index, ag_job** step);
 
 /* Queues the job after all earlier ones, and returns. It has run by the time a later
  * ag_buffer_read or ag_device_finish returns, and may be destroyed at once. Own devices only. */

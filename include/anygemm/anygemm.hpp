@@ -70,6 +70,10 @@ class Device : public detail::Handle<ag_device, ag_device_destroy> {
   explicit Device(const ag_device_options& options = {})
       : Handle(detail::result_of<ag_device*>(ag_device_create, &options)) {}
 
+  static Device on_paper(const ag_device_options& options) {
+    return Device(detail::result_of<ag_device*>(ag_device_create_on_paper, &options));
+  }
+
   ag_device_info info() const {
     return detail::result_of<ag_device_info>(ag_device_get_info, get());
   }
@@ -122,6 +126,10 @@ class Job : public detail::Handle<ag_job, ag_job_destroy> {
  public:
   using Handle::Handle;
   void run() const { check(ag_job_run(get())); }
+  size_t step_count() const { return ag_job_step_count(get()); }
+  Job step(size_t index) const {
+    return Job(detail::result_of<ag_job*>(ag_job_step, get(), index));
+  }
 };
 
 /// The GPU's time, in microseconds, for `calls` runs that cycle through the jobs.

@@ -65,6 +65,18 @@ AG_API ag_status ag_vk_device_calibrate(ag_device* device, VkQueue queue, uint32
 AG_API ag_status ag_vk_buffer_wrap(ag_device* device, VkBuffer handle, uint64_t size,
                                    ag_buffer** buffer);
 
+typedef struct ag_vk_image {
+  VkImageView view;
+  VkImageViewType view_type; /* 2D or 3D. */
+  VkFormat format;           /* R32G32B32A32_SFLOAT or R16G16B16A16_SFLOAT. */
+  VkExtent3D extent;
+  VkImageLayout layout; /* That it has whenever a job runs. */
+} ag_vk_image;
+
+/* The same for an image, to pass where an ag_matrix's storage asks for one. An input needs sampled
+ * usage. An output needs storage usage and the GENERAL layout. */
+AG_API ag_status ag_vk_image_wrap(ag_device* device, const ag_vk_image* image, ag_buffer** buffer);
+
 /* Records the job. This compiles and allocates nothing. Keep the job until the GPU has run it.
  *
  * A job reads and writes its buffers in the compute shader stage. It has the barriers that it

@@ -7,6 +7,7 @@ using namespace anygemm;
 namespace {
 
 void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
+  require(!buffer.buffer->texels(), "the buffer is an image");
   require(data != nullptr || size == 0, "data is NULL");
   require(saturating_add(offset, size) <= buffer.buffer->size(), size, " bytes from offset ",
           offset, " do not fit in a buffer of ", buffer.buffer->size());

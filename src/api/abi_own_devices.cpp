@@ -1,10 +1,13 @@
 // The C ABI: finding and opening devices of the library's own.
 #include <cstdlib>
+#include <utility>
 
 #include "api/calibration.h"
 #include "api/convert.h"
+#include "backends/paper.h"
 #include "backends/vulkan/own_device.h"
 #include "backends/webgpu/native/own_device.h"
+#include "plan/profiles.h"
 
 using namespace anygemm;
 
@@ -65,6 +68,21 @@ ag_status ag_device_options_from_environment(ag_device_options* options) {
 ag_status ag_list_devices(ag_backend backend, ag_device_info* infos, size_t capacity,
                           size_t* count) {
   return guard([&] { to_c_list(api_of(backend).list_devices(), infos, capacity, count); });
+}
+
+const char* ag_profile_name(size_t index) {
+  const char* name = nullptr;
+  guard([&] { name = index < profiles().size() ? profiles()[index].name.c_str() : nullptr; });
+  return name;
+}
+
+ag_status ag_device_create_on_paper(const ag_device_options* options, ag_device** device) {
+  return guard([&] {
+    ag_device_options given = deref(options, "options");
+    const DeviceCaps& caps =
+        profile_named(&deref(std::exchange(given.profile, nullptr), "options.profile"));
+    hand_over(make_device(paper_backend(caps), nullptr, &given), device, "device");
+  });
 }
 
 ag_status ag_device_create(const ag_device_options* options, ag_device** device) {

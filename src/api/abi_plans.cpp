@@ -2,21 +2,28 @@
 #include "api/arguments.h"
 #include "api/convert.h"
 #include "api/explain.h"
-#include "api/job.h"
-#include "kernels/weights/layout.h"
-#include "plan/lowering.h"
+#include "plan/views.h"
 
 using namespace anygemm;
 
 namespace {
 
-void add_weights(Arguments& arguments, const WeightFormat& planned, const ag_weights* given) {
+std::span<const BufferPtr> panels_for(const ag_plan& plan, const ag_weights* given) {
+  if (!plan.problem.weights) return {};
   const ag_weights& weights = deref(given, "args.weights");
-  if (weights.format != planned) {
+  require(weights.device == plan.device, "args.weights belong to another device");
+  if (weights.format != *plan.problem.weights) {
     fail(Status::InvalidArgument, "args.weights are ", describe(weights.format),
-         ", and the plan is for ", describe(planned));
+         ", and the plan is for ", describe(*plan.problem.weights));
   }
-  arguments.add_bytes(Arg::B, "weights", {&weights.storage}, packed_bytes(planned));
+  return weights.panels;
+}
+
+ag_slice slice_of(const ag_args& args, Arg arg) {
+  const std::array slices{
+      args.a,        args.b,          args.c,  args.a_scales, args.a_zero_points,
+      args.residual, args.expert_ids, args.out};
+  return slices.at(static_cast<size_t>(arg));
 }
 
 ag_job bind(const ag_plan& plan, const ag_args& args) {
@@ -29,31 +36,16 @@ ag_job bind(const ag_plan& plan, const ag_args& args) {
   if (problem.empty()) return {plan.device};
 
   Arguments arguments(plan.device);
-  arguments.add(Arg::A, "a", args.a, problem.sized_a());
-  if (problem.weights) {
-    add_weights(arguments, *problem.weights, args.weights);
-  } else {
-    arguments.add(Arg::B, "b", args.b, problem.sized_b());
-  }
-  if (problem.c) arguments.add(Arg::C, "c", args.c, problem.sized(*problem.c));
-  if (problem.rows) {
-    arguments.add(Arg::Scales, "a_scales", args.a_scales, problem.sized_rows(problem.rows->scales));
-    arguments.add(Arg::Zeros, "a_zero_points", args.a_zero_points,
-                  problem.sized_rows(problem.rows->zeros));
-  }
-  arguments.add(Arg::Out, "out", args.out, problem.sized(problem.out));
-
-  // Only a plan for one size is ever reshaped, so a smaller m means the same in both problems.
-  const u64 m = problem.m < plan.problem.m ? problem.m : plan.plan.problem.m;
+  for_each_view(problem, [&](Arg arg, const View& view) {
+    arguments.add(arg, name_of(arg), slice_of(args, arg), sized(problem, arg, view));
+  });
   if (args.workspace.buffer != nullptr) {
     arguments.add_bytes(Arg::Workspace, "workspace", args.workspace,
-                        plan.plan.variant_for(m).workspace_bytes);
+                        plan.product.workspace_bytes());
   }
   arguments.check_overlaps();
-  JobBuilder job(*plan.device);
-  job.add(lower(plan.plan, *plan.caps, m, arguments.offsets()), plan.pipelines,
-          arguments.buffers());
-  return {plan.device, job.take()};
+  return {plan.device, plan.product.bind(*plan.device, problem.m, arguments.buffers(),
+                                         arguments.offsets(), panels_for(plan, args.weights))};
 }
 
 }  // namespace
@@ -74,7 +66,7 @@ ag_gemm ag_gemm_dense(ag_type type, uint64_t m, uint64_t n, uint64_t k) {
 
 ag_gemm ag_gemm_linear(ag_type type, uint64_t m, const ag_weights* weights) {
   const WeightFormat format = weights != nullptr ? weights->format : WeightFormat{};
-  ag_gemm gemm = ag_gemm_dense(type, m, format.n, format.k);
+  ag_gemm gemm = ag_gemm_dense(type, m, format.n / (format.gated ? 2 : 1), format.k);
   gemm.b = {};
   gemm.weights = weights;
   return gemm;
@@ -98,7 +90,7 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
                           size_t capacity, size_t* count) {
   return guard([&] {
     const Device& owner = *deref(device, "device").device;
-    const Problem problem = to_problem(deref(gemm, "gemm"));
+    const Problem problem = first_piece(to_problem(deref(gemm, "gemm")), *owner.caps());
     to_c_list(rank(problem, *owner.caps(), to_request(*gemm, owner)).tactics, tactics, capacity,
               count);
   });
@@ -107,7 +99,7 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
 ag_status ag_device_prefer(ag_device* device, const ag_gemm* gemm) {
   return guard([&] {
     Device& owner = *deref(device, "device").device;
-    const Problem problem = to_problem(deref(gemm, "gemm"));
+    const Problem problem = first_piece(to_problem(deref(gemm, "gemm")), *owner.caps());
     require(gemm->tactic != nullptr, "gemm.tactic is NULL");
     const Request request = to_request(*gemm, owner);
     owner.prefer(tuning_key(problem, request.route ? request.route : owner.forced_route()),
@@ -118,13 +110,10 @@ ag_status ag_device_prefer(ag_device* device, const ag_gemm* gemm) {
 ag_status ag_plan_create(ag_device* device, const ag_gemm* gemm, ag_plan** plan) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
-    ag_plan result{owner, owner->caps(), to_problem(deref(gemm, "gemm")), gemm->min_m != 0};
-    result.plan = make_plan(result.problem, *result.caps, to_request(*gemm, *owner));
-    // Whatever is too large for the device fails here, before the caller allocates it.
-    lower(result.plan, *result.caps, result.plan.problem.m, {});
-    result.pipelines = owner->pipelines(result.plan.kernels);
-    if (result.caps->exclusive_writes) owner->pipeline(CopyKernel{});  // Lest binding compile.
-    hand_over(std::move(result), plan, "plan");
+    const Problem problem = to_problem(deref(gemm, "gemm"));
+    hand_over(
+        {owner, problem, gemm->min_m != 0, Product(*owner, problem, to_request(*gemm, *owner))},
+        plan, "plan");
   });
 }
 
@@ -132,8 +121,9 @@ void ag_plan_destroy(ag_plan* plan) { delete plan; }
 
 ag_status ag_plan_get_info(const ag_plan* plan, ag_plan_info* info) {
   return guard([&] {
-    const Plan& self = deref(plan, "plan").plan;
-    deref(info, "info") = {to_c(self.variants.back().estimate), self.workspace_bytes()};
+    const Product& self = deref(plan, "plan").product;
+    deref(info, "info") = {to_c(self.first().plan.variants.back().estimate),
+                           self.workspace_bytes()};
   });
 }
 
@@ -150,6 +140,17 @@ ag_status ag_plan_bind(const ag_plan* plan, const ag_args* args, ag_job** job) {
 }
 
 void ag_job_destroy(ag_job* job) { delete job; }
+
+size_t ag_job_step_count(const ag_job* job) { return job != nullptr ? job->steps.size() : 0; }
+
+ag_status ag_job_step(const ag_job* job, size_t index, ag_job** step) {
+  return guard([&] {
+    const ag_job& self = deref(job, "job");
+    require(index < self.steps.size(), "index is ", index, ", and the job has ", self.steps.size(),
+            " steps");
+    hand_over({self.device, {self.steps[index]}}, step, "step");
+  });
+}
 
 ag_status ag_job_run(const ag_job* job) {
   return guard([&] {

@@ -62,6 +62,26 @@ ag_status ag_vk_buffer_wrap(ag_device* device, VkBuffer handle, uint64_t size, a
   });
 }
 
+ag_status ag_vk_image_wrap(ag_device* device, const ag_vk_image* image, ag_buffer** buffer) {
+  return guard([&] {
+    const auto [view, view_type, format, extent, layout] = deref(image, "image");
+    backend_of(*deref(device, "device").device);
+    require(view != VK_NULL_HANDLE, "the VkImageView is NULL");
+    require(view_type == VK_IMAGE_VIEW_TYPE_2D || view_type == VK_IMAGE_VIEW_TYPE_3D,
+            "the view is neither 2D nor 3D");
+    require(format == VK_FORMAT_R32G32B32A32_SFLOAT || format == VK_FORMAT_R16G16B16A16_SFLOAT,
+            "the format is ", static_cast<int>(format), "; expected RGBA of 16- or 32-bit floats");
+    const Texels texels{format == VK_FORMAT_R16G16B16A16_SFLOAT ? DType::F16 : DType::F32,
+                        view_type == VK_IMAGE_VIEW_TYPE_2D ? 2U : 3U,
+                        extent.width,
+                        extent.height,
+                        extent.depth,
+                        layout == VK_IMAGE_LAYOUT_GENERAL};
+    hand_over({device->device, std::make_shared<vulkan::ImageBuffer>(view, layout, texels)}, buffer,
+              "buffer");
+  });
+}
+
 ag_status ag_vk_job_record(const ag_job* job, VkCommandBuffer commands) {
   return guard([&] {
     require(commands != VK_NULL_HANDLE, "the VkCommandBuffer is NULL");

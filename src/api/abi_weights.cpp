@@ -12,11 +12,10 @@ using namespace anygemm;
 
 namespace {
 
-/// Runs a pass on the library's own device, or hands it over as a job.
-void deliver(const DevicePtr& device, const Pass& pass, const Arguments& arguments, ag_job** job) {
-  const Job steps = make_job(*device, pass.dispatches, pass.kernels, arguments.buffers());
+/// Runs steps on the library's own device, or hands them over as a job.
+void deliver(const DevicePtr& device, Job steps, ag_job** job) {
   if (job != nullptr) {
-    hand_over({device, steps}, job, "job");
+    hand_over({device, std::move(steps)}, job, "job");
   } else {
     device->run(steps);
   }
@@ -33,10 +32,32 @@ Arguments arguments_of(const DevicePtr& device, const Source& source,
   return arguments;
 }
 
-void pack(const ag_weights& weights, const Source& source, Arguments arguments, ag_job** job) {
-  const DevicePtr& device = weights.storage.device;
-  arguments.add_bytes(Arg::Out, "weights", {&weights.storage}, packed_bytes(weights.format));
-  deliver(device, plan_packing(source, *device->caps(), arguments.offsets()), arguments, job);
+/// Weights that are asked to live in an image do so only if they fit.
+Source source_for(const ag_weights_desc* desc, const DeviceCaps& caps) {
+  Source source = to_source(deref(desc, "desc"));
+  source.format.in_image = desc->storage == AG_IMAGE_2D && fits_in_image(source.format, caps);
+  return source;
+}
+
+BufferPtr allocate(const Device& device, const WeightFormat& panel) {
+  if (!panel.in_image) return device.allocate(packed_bytes(panel));
+  const u64 texels = packed_bytes(panel) / kVectorBytes;
+  return device.backend().allocate_image(std::min<u64>(texels, kWeightsImage.width()),
+                                         ceil_div(texels, kWeightsImage.width()));
+}
+
+void pack(const ag_weights& weights, const Source& source, const Arguments& arguments,
+          ag_job** job) {
+  Device& device = *weights.device;
+  const std::vector<Panel> panels = panels_of(weights.format, *device.caps());
+  JobBuilder steps(device);
+  for (size_t i = 0; i < panels.size(); ++i) {
+    ArgBuffers buffers = arguments.buffers();
+    buffers[static_cast<size_t>(Arg::Out)] = weights.panels[i];
+    const Pass pass = plan_packing(source.part(panels[i]), *device.caps(), arguments.offsets());
+    steps.add(pass.dispatches, device.pipelines(pass.kernels), buffers);
+  }
+  deliver(weights.device, steps.take(), job);
 }
 
 bool same_letters(std::string_view a, std::string_view b) {
@@ -86,10 +107,12 @@ ag_status ag_weights_create(ag_device* device, const ag_weights_desc* desc,
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
     ag_weights*& home = deref(weights, "weights");
-    const Source source = to_source(deref(desc, "desc"));
+    const Source source = source_for(desc, *owner->caps());
     const Arguments arguments = arguments_of(owner, source, sources);
-    auto result = std::make_unique<ag_weights>(
-        ag_weights{{owner, owner->allocate(packed_bytes(source.format))}, source.format});
+    auto result = std::make_unique<ag_weights>(ag_weights{owner, source.format});
+    for (const Panel& panel : panels_of(source.format, *owner->caps())) {
+      result->panels.push_back(allocate(*owner, panel.format));
+    }
     pack(*result, source, arguments, job);
     home = result.release();
   });
@@ -99,25 +122,31 @@ ag_status ag_weights_update(ag_weights* weights, const ag_weights_desc* desc,
                             const ag_weights_sources* sources, ag_job** job) {
   return guard([&] {
     const ag_weights& target = deref(weights, "weights");
-    const Source source = to_source(deref(desc, "desc"));
+    const Source source = source_for(desc, *target.device->caps());
     if (source.format != target.format) {
       fail(Status::InvalidArgument, "the weights are ", describe(target.format),
            ", and desc is for ", describe(source.format));
     }
-    pack(target, source, arguments_of(target.storage.device, source, sources), job);
+    pack(target, source, arguments_of(target.device, source, sources), job);
   });
 }
 
 void ag_weights_destroy(ag_weights* weights) { delete weights; }
 
 uint64_t ag_weights_size(const ag_weights* weights) {
-  return weights != nullptr ? weights->storage.buffer->size() : 0;
+  return weights != nullptr ? packed_bytes(weights->format) : 0;
+}
+
+ag_storage ag_weights_storage(const ag_weights* weights) {
+  return weights != nullptr && weights->format.in_image ? AG_IMAGE_2D : AG_BUFFER;
 }
 
 ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** job) {
   return guard([&] {
     const DevicePtr& owner = deref(device, "device").device;
     const ag_weights_desc& desc = deref(args, "args").desc;
+    require(desc.gated == 0,
+            "desc.gated is set; quantise the matrices first, and then pack them so");
     const Source target = to_source(desc);
     require(desc.scheme == AG_Q4GSW || desc.scheme == AG_Q8CSW, "the scheme is ",
             ag_scheme_name(desc.scheme), ", and only q4gsw and q8csw can be quantised to");
@@ -135,8 +164,19 @@ ag_status ag_quantize(ag_device* device, const ag_quantize_args* args, ag_job** 
     arguments.add(keep_scales ? Arg::Scales : Arg::Workspace, "scales", args->scales,
                   *target.tensors[1]);
     arguments.check_overlaps();
-    deliver(owner,
-            plan_quantizing(floats, target, keep_scales, *owner->caps(), arguments.offsets()),
-            arguments, job);
+    JobBuilder steps(*owner);
+    // Floats are the largest tensor, so they decide where rows are cut.
+    const WeightFormat as_floats =
+        plain_format(floats.view.type, desc.n, desc.k, target.format.count);
+    for (Panel panel : panels_of(as_floats, *owner->caps())) {
+      SizedView rows{floats.view, panel.format.n, desc.k, {1, {panel.format.count}}};
+      rows.view.offset +=
+          panel.first_matrix * rows.view.batch_stride[0] + panel.first_row * rows.view.row_stride;
+      panel.format.quantization = target.format.quantization;
+      const Pass pass = plan_quantizing(rows, target.part(panel), keep_scales, *owner->caps(),
+                                        arguments.offsets());
+      steps.add(pass.dispatches, owner->pipelines(pass.kernels), arguments.buffers());
+    }
+    deliver(owner, steps.take(), job);
   });
 }

@@ -1,7 +1,31 @@
 #include "api/arguments.h"
 
+#include "plan/views.h"
+
 namespace anygemm {
 namespace {
+
+void check_image(const char* name, const std::optional<Texels>& given, u64 offset,
+                 const SizedView& sized) {
+  const Image& image = sized.view.image;
+  require(given && image, name,
+          image ? " is a buffer, and the plan is for an image"
+                : " is an image, and the plan is for a buffer");
+  const u64 layers =
+      image.dimensions == 3 ? (sized.span() - 1) / (sized.view.row_stride * image.height()) + 1 : 1;
+  const auto describe = [](DType type, u32 dimensions, u64 width, u64 height, u64 depth) {
+    return concat("a ", dimensions, "D ", name_of(type), " image of ", width, "x", height, "x",
+                  depth, " texels");
+  };
+  const u64 width = ceil_div(sized.columns, 4);
+  if (given->type != sized.view.type || given->dimensions != image.dimensions ||
+      given->width < width || given->height < sized.rows || given->depth < layers) {
+    fail(Status::InvalidArgument, name, " needs ",
+         describe(sized.view.type, image.dimensions, width, sized.rows, layers), ", and is ",
+         describe(given->type, given->dimensions, given->width, given->height, given->depth));
+  }
+  require(offset == 0, name, " is an image, and its offset is ", offset, ", not 0");
+}
 
 bool same_strides(const SizedView& a, const SizedView& b) {
   bool same = a.view.type == b.view.type &&
@@ -20,6 +44,15 @@ void Arguments::add(Arg arg, const char* name, const ag_slice& slice, const Size
   if (span == 0) return;
   require(slice.buffer != nullptr, name, ".buffer is NULL");
   require(slice.buffer->device == device_, name, " belongs to another device");
+  const auto index = static_cast<size_t>(arg);
+  buffers_.at(index) = slice.buffer->buffer;
+  if (const std::optional<Texels> texels = slice.buffer->buffer->texels();
+      texels || sized.view.image) {
+    check_image(name, texels, slice.offset, sized);
+    require(arg < Arg::Out || texels->writable, name, " is an image whose layout is not GENERAL");
+    uses_.at(index) = {name, sized, 0, 1};
+    return;
+  }
   require(slice.offset % 16 == 0, name, ".offset is ", slice.offset,
           " bytes, not a multiple of 16; put the rest in the matrix's own offset");
 
@@ -31,8 +64,6 @@ void Arguments::add(Arg arg, const char* name, const ag_slice& slice, const Size
     fail(Status::InvalidArgument, name, " (", sized.describe(), ", from byte ", slice.offset,
          ") needs a buffer of ", whole_words(end), " bytes, and its buffer has ", size);
   }
-  const auto index = static_cast<size_t>(arg);
-  buffers_.at(index) = slice.buffer->buffer;
   offsets_.at(index) = slice.offset;
   uses_.at(index) = {name, sized, begin, end};
 }
@@ -51,7 +82,7 @@ void Arguments::check_overlaps() const {
           buffers_.at(written)->identity() != buffers_.at(other)->identity()) {
         continue;
       }
-      const bool in_place = arg == Arg::Out && other == static_cast<size_t>(Arg::C) &&
+      const bool in_place = arg == Arg::Out && has_columns_of_out(static_cast<Arg>(other)) &&
                             a.begin == b.begin && same_strides(a.sized, b.sized);
       require(in_place, a.name, " (bytes ", a.begin, " to ", a.end, ") overlaps ", b.name,
               " (bytes ", b.begin, " to ", b.end, ") in one buffer");

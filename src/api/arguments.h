@@ -12,8 +12,8 @@ class Arguments {
   void add(Arg arg, const char* name, const ag_slice& slice, const SizedView& sized);
   void add_bytes(Arg arg, const char* name, const ag_slice& slice, u64 size);
 
-  /// Throws if an argument that the call writes shares bytes with any other. Only C may, and only
-  /// by being the very same elements as the output.
+  /// Throws if an argument that the call writes shares bytes with any other. Only C and the
+  /// residual may, and only by being the very same elements as the output.
   void check_overlaps() const;
 
   const ArgBuffers& buffers() const { return buffers_; }

@@ -23,6 +23,30 @@ u64 usual_budget(DeviceKind kind) {
   return u64{1} << kBits.at(static_cast<size_t>(kind));
 }
 
+/// The same as the other to_view(), for a matrix that may be an image.
+View to_view(const ag_matrix& matrix, const char* name, u64 rows, u64 columns) {
+  constexpr u64 kLongestSide = 1 << 20;
+  if (matrix.storage == AG_BUFFER) return anygemm::to_view(matrix, name);
+  require(matrix.storage <= AG_IMAGE_3D, name, ".storage is ", matrix.storage,
+          ", which is not an ag_storage");
+  require(matrix.type == AG_F32 || matrix.type == AG_F16, name, " is an image, and its type is ",
+          ag_type_name(matrix.type), "; expected f32 or f16");
+  require(matrix.offset == 0 && std::max(rows, columns) <= kLongestSide, name,
+          " is an image, which has offset 0 and at most ", kLongestSide, " rows and columns");
+  const bool layered = matrix.storage == AG_IMAGE_3D;
+  // Rows hold whole 16-byte vectors, as aligned operands' do.
+  const u64 row_stride = std::bit_ceil(std::max<u64>(columns, 16));
+  View view{.type = static_cast<DType>(matrix.type),
+            .row_stride = row_stride,
+            .column_stride = 1,
+            .image = {layered ? 3U : 2U, log2_of(row_stride / 4),
+                      layered ? log2_of(std::bit_ceil(rows)) : 0}};
+  for (u32 i = 0; i < kMaxBatchRank && layered; ++i) {
+    view.batch_stride[i] = saturating_mul(matrix.batch_stride[i], row_stride * view.image.height());
+  }
+  return view;
+}
+
 void copy_text(const std::string& text, std::span<char> zeroed) {
   text.copy(zeroed.data(), zeroed.size() - 1);
 }
@@ -36,6 +60,8 @@ std::optional<Route> to_route(ag_route route) {
 
 View to_view(const ag_matrix& matrix, const char* name) {
   require(ag_type_size(matrix.type) > 0, name, ".type is ", matrix.type, ", which is not a type");
+  require(matrix.storage == AG_BUFFER, name, ".storage is ", matrix.storage,
+          ", and it must be a buffer");
   return {static_cast<DType>(matrix.type), matrix.offset, matrix.row_stride, matrix.column_stride,
           std::to_array(matrix.batch_stride)};
 }
@@ -58,17 +84,18 @@ Problem to_problem(const ag_gemm& gemm) {
           ", which has unknown bits");
   require(gemm.quantize <= AG_QUANTIZE_GIVEN_ROWS, "quantize is ", gemm.quantize,
           ", which is not an ag_quantize_mode");
+  const bool gated = gemm.weights != nullptr && gemm.weights->format.gated;
   Problem problem{.m = gemm.m,
-                  .n = gemm.n,
+                  .n = saturating_mul(gemm.n, gated ? 2 : 1),
                   .k = gemm.k,
                   .min_m = gemm.min_m == 0 ? gemm.m : gemm.min_m,
                   .batch = {gemm.batch_rank, std::to_array(gemm.batch)},
-                  .a = to_view(gemm.a, "a"),
+                  .a = to_view(gemm.a, "a", gemm.m, gemm.k),
                   .b = gemm.weights != nullptr
                            ? View{.batch_stride = std::to_array(gemm.b.batch_stride)}
-                           : to_view(gemm.b, "b"),
+                           : to_view(gemm.b, "b", gemm.k, gemm.n),
                   .backward = gemm.backward != 0,
-                  .out = to_view(gemm.out, "out"),
+                  .out = to_view(gemm.out, "out", gemm.m, gemm.n),
                   .alpha = gemm.alpha,
                   .beta = gemm.beta,
                   .activation = static_cast<Activation>(gemm.activation),
@@ -84,6 +111,12 @@ Problem to_problem(const ag_gemm& gemm) {
   }
   if (gemm.weights != nullptr) problem.weights = gemm.weights->format;
   if (gemm.c.type != AG_NONE && gemm.beta != 0) problem.c = to_view(gemm.c, "c");
+  if (gemm.residual.type != AG_NONE)
+    problem.residual = to_view(gemm.residual, "residual", gemm.m, gemm.n);
+  if (gemm.expert_ids.type != AG_NONE) {
+    problem.experts = {to_view(gemm.expert_ids, "expert_ids"),
+                       problem.weights ? problem.weights->count : 0};
+  }
   validate(problem);
   return problem;
 }
@@ -106,6 +139,7 @@ ag_device_info to_c(const DeviceCaps& caps) {
                       .subgroup_size = caps.subgroup_size,
                       .max_invocations = caps.max_invocations,
                       .max_shared_bytes = caps.max_shared_bytes,
+                      .max_bindings = caps.max_bindings,
                       .max_binding_bytes = caps.max_binding_bytes,
                       .max_buffer_bytes = caps.max_buffer_bytes,
                       .float16 = caps.float16 ? 1U : 0U,
@@ -136,7 +170,7 @@ ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> q
                       const ag_device_options* options) {
   const ag_device_options given = options != nullptr ? *options : ag_device_options{};
   DeviceCaps caps = backend->caps();
-  if (given.profile != nullptr) caps = lowered_to_profile(caps, given.profile);
+  if (given.profile != nullptr) caps = lowered_to(profile_named(given.profile), caps);
   caps.work_budget = given.work_budget > 0 ? given.work_budget : usual_budget(caps.kind);
   ag_device result{
       std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route))};

@@ -21,10 +21,10 @@ std::string describe_choices(const Plan& plan) {
     text += concat("chosen     ", name_of(variant.estimate.tactic), rows, "\n");
   }
   if (plan.swapped) text += "           on the transposed product\n";
-  return concat(text, "workspace  ", plan.workspace_bytes(), " bytes\n");
+  return text;
 }
 
-std::string describe_routes(const ag_plan& plan) {
+std::string describe_routes(const Product::Part& plan) {
   const Ranking ranking = rank(plan.problem, *plan.caps, {});
   std::string text = "\nEach route's best, as the cost model predicts:\n";
   std::vector<Route> seen;
@@ -34,6 +34,9 @@ std::string describe_routes(const ag_plan& plan) {
     text += concat("  ", name_of(estimate.tactic), "  ", tenths(estimate.microseconds), " us\n");
   }
   for (const std::string& refusal : ranking.refusals) text += concat("  ", refusal, "\n");
+  if (plan.caps->matrices_last && !plan.caps->matrix_units.empty()) {
+    text += "On such a device, only tuning or a request chooses matrix.\n";
+  }
   if (!plan.caps->calibrated) {
     text += "The device is not calibrated, so its routes are unchecked.\n";
   }
@@ -42,15 +45,20 @@ std::string describe_routes(const ag_plan& plan) {
 
 }  // namespace
 
-std::string explain(const ag_plan& plan, bool with_source) {
-  std::string text = concat("device     ", plan.caps->name, "\n", describe_choices(plan.plan),
-                            describe_routes(plan));
+std::string explain(const ag_plan& whole, bool with_source) {
+  const Product::Part& plan = whole.product.first();
+  std::string text = concat("device     ", plan.caps->name, "\n", describe_choices(plan.plan));
+  if (whole.product.piece_count() > 1) {
+    text += concat("pieces     ", whole.product.piece_count(), ", the first of M=", plan.problem.m,
+                   " N=", plan.problem.n, " K=", plan.problem.k, "\n");
+  }
+  text += concat("workspace  ", whole.product.workspace_bytes(), " bytes\n", describe_routes(plan));
   for (size_t i = 0; i < plan.pipelines.size(); ++i) {
     const std::string statistics = plan.pipelines[i]->statistics();
     if (with_source || !statistics.empty()) {
       text += concat("\n// Kernel ", i + 1, ". ", statistics, "\n");
     }
-    if (with_source) text += plan.device->backend().source(generate_kernel(plan.plan.kernels[i]));
+    if (with_source) text += whole.device->backend().source(generate_kernel(plan.plan.kernels[i]));
   }
   return text;
 }

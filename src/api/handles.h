@@ -2,9 +2,8 @@
 #pragma once
 
 #include "anygemm/anygemm.h"
-#include "api/device.h"
+#include "api/product.h"
 #include "core/error.h"
-#include "plan/planner.h"
 
 struct ag_device {
   anygemm::DevicePtr device;
@@ -17,17 +16,16 @@ struct ag_buffer {
 };
 
 struct ag_weights {
-  ag_buffer storage;
+  anygemm::DevicePtr device;
   anygemm::WeightFormat format;
+  std::vector<anygemm::BufferPtr> panels;
 };
 
 struct ag_plan {
   anygemm::DevicePtr device;
-  std::shared_ptr<const anygemm::DeviceCaps> caps;
   anygemm::Problem problem;  ///< As the caller put it.
   bool variable_m = false;
-  anygemm::Plan plan;
-  std::vector<anygemm::PipelinePtr> pipelines;
+  anygemm::Product product;
 };
 
 struct ag_job {

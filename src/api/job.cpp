@@ -32,7 +32,7 @@ void JobBuilder::add_own_buffer(Arg arg, const std::vector<Dispatch>& dispatches
 void JobBuilder::add(std::vector<Dispatch> dispatches, std::vector<PipelinePtr> pipelines,
                      ArgBuffers buffers) {
   if (caps_->exclusive_writes) dispatches = separate(dispatches, identities_of(buffers), *caps_);
-  for (const Arg arg : {Arg::Workspace, Arg::Gathered, Arg::Scratch}) {
+  for (const Arg arg : {Arg::Workspace, Arg::Routes, Arg::Gathered, Arg::Scratch}) {
     add_own_buffer(arg, dispatches, buffers);
   }
   const u32 copy_kernel = pipelines.size();

@@ -62,7 +62,7 @@ std::optional<Check> check_of(DeviceCaps caps, Route route, const MatrixUnit& un
   }
   const Problem problem = problem_for(unit);
   const GemmKernel kernel =
-      gemm_kernel({problem}, caps, choose_unit(problem, caps, route).value(), tactic);
+      gemm_kernel(Staging(problem), caps, choose_unit(problem, caps, route).value(), tactic);
   if (!objection_to(kernel, caps).empty()) return std::nullopt;
   caps.faults.clear();
   return Check{caps, unit, tactic};

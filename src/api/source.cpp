@@ -23,7 +23,8 @@ SourceSpec to_source_spec(const ag_weights_desc& desc) {
   SourceSpec spec{.scheme = desc.scheme,
                   .group = static_cast<u32>(desc.group_size),
                   .scales = type_of(desc.scales, "scales"),
-                  .zeros = type_of(desc.zero_points, "zero_points")};
+                  .zeros = type_of(desc.zero_points, "zero_points"),
+                  .gated = desc.gated != 0};
   if (&scheme == &kPlain) {
     spec.values.type = to_view(desc.values, "values").type;
     require(spec.values.type != DType::I32,
@@ -51,11 +52,20 @@ Source to_source(const ag_weights_desc& desc) {
   Source source{to_source_spec(desc)};
   const Shapes shapes = shapes_of(source.spec, desc.n, desc.k);
   const u64 count = std::max<u64>(desc.count, 1);
-  source.format = packed_format(source.spec, desc.n, desc.k, count);
+  const u64 ways = source.spec.gated ? 2 : 1;
+  require(desc.storage <= AG_IMAGE_2D, "storage is ", desc.storage,
+          "; weights live in a buffer or a 2D image");
+  require(count % ways == 0 && desc.n * ways <= kMaxElements,
+          "gated weights come in pairs of at most ", kMaxElements / 2, " rows, and count is ",
+          count, " and n is ", desc.n);
+  source.format = packed_format(source.spec, desc.n * ways, desc.k, count / ways);
+  source.format.gated = source.spec.gated;
+  const Batch batch = ways == 1 ? Batch{1, {count}} : Batch{2, {count / ways, ways}};
   for (size_t i = 0; i < kTensors.size(); ++i) {
     if (!shapes[i]) continue;
-    const View view = to_view(desc.*kTensorLayouts[i], kTensorNames[i]);
-    source.tensors[i] = {view, shapes[i]->rows, shapes[i]->columns, {1, {count}}};
+    View view = to_view(desc.*kTensorLayouts[i], kTensorNames[i]);
+    view.batch_stride = {saturating_mul(view.batch_stride[0], ways), view.batch_stride[0]};
+    source.tensors[i] = {view, shapes[i]->rows, shapes[i]->columns, batch};
     validate_operand(kTensorNames[i], *source.tensors[i]);
   }
 

@@ -10,19 +10,31 @@
 
 namespace anygemm {
 
+/// The shape of an image. Each texel has four components of one type.
+struct Texels {
+  DType type = DType::F32;
+  u32 dimensions = 2;
+  u32 width = 1;
+  u32 height = 1;
+  u32 depth = 1;
+  bool writable = true;
+};
+
+/// A buffer, or an image that stands in for one.
 class Buffer {
  public:
   virtual ~Buffer() = default;
   virtual u64 size() const = 0;
   /// Equal for two objects that stand for the same buffer of the graphics API.
   virtual u64 identity() const = 0;
+  virtual std::optional<Texels> texels() const { return std::nullopt; }
 };
 
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
   /// What the driver says of its registers and spills, if it says anything.
-  virtual std::string statistics() const = 0;
+  virtual std::string statistics() const { return {}; }
 };
 
 /// Dispatches, bound and ready to record. They keep their pipelines and buffers alive.
@@ -76,6 +88,10 @@ class Backend {
   virtual void restore_kernels(const std::vector<std::string>& /*saved*/) {}
   virtual bool has_new_kernels() const { return false; }
   virtual BufferPtr allocate(u64 size) = 0;
+  /// For packed weights. Only a backend whose caps have images is asked.
+  virtual BufferPtr allocate_image(u32 /*width*/, u32 /*height*/) {
+    fail(Status::Unsupported, "this backend has no images");
+  }
   virtual CommandsPtr bind(std::span<const Dispatch> dispatches,
                            std::span<const PipelinePtr> pipelines, const ArgBuffers& buffers) = 0;
 };

@@ -47,6 +47,7 @@ std::vector<MatrixUnit> preferred_units(const std::vector<MatrixUnit>& listed);
 
 /// The values are those of the C ABI's ag_route.
 enum class Route { Matrix = 1, Tiled, Skinny };
+constexpr std::array kRoutes{Route::Matrix, Route::Tiled, Route::Skinny};
 
 /// The values are those of the C ABI's ag_device_kind.
 enum class DeviceKind { Discrete, Integrated, Software };
@@ -65,8 +66,11 @@ struct DeviceCaps {
   u32 max_invocations = 128;
   u32 max_shared_bytes = 16384;
   u32 max_workgroups = 65535;  ///< Along one axis.
+  u32 max_bindings = 4;
+  u32 resident_shared_bytes = 100 << 10;  ///< For all the workgroups on one core; a guess.
   u64 max_binding_bytes = u64{1} << 27;
   u64 max_buffer_bytes = u64{1} << 30;
+  u32 max_image_side = 4096;  ///< Of a 2D image, or 0 if the backend has none.
   u32 binding_alignment = kLargestAlignment;
   u64 work_budget = kSaturated;  ///< The most arithmetic operations in one submission.
 
@@ -77,8 +81,10 @@ struct DeviceCaps {
   bool weight_addresses = false;
   bool operand_addresses = false;
 
-  bool matrix_elements = true;    ///< Whether a lane may reach its own elements of a matrix.
-  bool exclusive_writes = false;  ///< Whether a dispatch may not read the buffer that it writes.
+  bool matrix_elements = true;     ///< Whether a lane may reach its own elements of a matrix.
+  bool exclusive_writes = false;   ///< Whether a dispatch may not read the buffer that it writes.
+  bool matrices_last = false;      ///< Whether only tuning or a request chooses the matrix route.
+  bool flexible_matrices = false;  ///< Whether any multiple of a listed shape works too.
   std::vector<MatrixUnit> matrix_units;  ///< At most one for each pair of types.
   std::map<Route, std::string> faults;   ///< Why these routes are not to be used.
   bool calibrated = false;

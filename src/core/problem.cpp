@@ -13,17 +13,42 @@ void validate_size(const char* name, u64 size) {
 }
 
 void validate_span(const char* name, const SizedView& sized) {
-  if (sized.span() > kMaxElements || sized.view.offset > kSaturated / 16) {
-    fail(Status::InvalidArgument, name, " (", sized.describe(), ") spans more than ", kMaxElements,
+  const u64 most = sized.view.image ? kMaxElements : kMaxSpan;
+  if (saturating_add(sized.span(), sized.view.offset) > most) {
+    fail(Status::InvalidArgument, name, " (", sized.describe(), ") spans more than ", most,
          " elements");
   }
+}
+
+void validate_gating(const Problem& problem) {
+  require(!problem.backward, "gated weights have no backward pass");
+  require(!problem.c, "gated weights take no c; a residual is added after the gate");
+  require(problem.out.type != DType::I32 && !problem.out.image,
+          "with gated weights, out can be neither i32 nor an image");
+}
+
+void validate_experts(const Problem& problem, const Experts& experts) {
+  constexpr u32 kMostExperts = 1024;
+  require(problem.weights && !problem.backward,
+          "expert_ids needs weights, and has no backward pass");
+  require(experts.ids.type == DType::I32, "expert_ids has type ", name_of(experts.ids.type),
+          "; expected i32");
+  require(experts.count <= kMostExperts, "the weights hold ", experts.count,
+          " experts; the limit is ", kMostExperts);
+  require(problem.batch.rank <= 1, "with expert_ids, batch_rank is 0 or 1, not ",
+          problem.batch.rank);
+  require(problem.b.batch_stride[0] == 0, "with expert_ids, b.batch_stride is 0");
+  validate_float("with expert_ids, out", problem.out.type);
+  validate_span("expert_ids", problem.sized_rows(experts.ids));
 }
 
 void validate_weights(const Problem& problem, const WeightFormat& weights) {
   const u32 n = problem.backward ? weights.k : weights.n;
   const u32 k = problem.backward ? weights.n : weights.k;
-  require(problem.n == n && problem.k == k, "the weights need n=", n, " and k=", k,
-          ", but the product has n=", problem.n, " and k=", problem.k);
+  const u32 ways = weights.gated ? 2 : 1;
+  if (weights.gated) validate_gating(problem);
+  require(problem.n == n && problem.k == k, "the weights need n=", n / ways, " and k=", k,
+          ", but the product has n=", problem.n / ways, " and k=", problem.k);
   const u64 used = SizedView{problem.b, 1, 1, problem.batch}.span();
   require(used <= weights.count, "b.batch_stride reaches ", used,
           " matrices, but the weights hold ", weights.count);
@@ -57,8 +82,9 @@ void validate_integer_output(const Problem& problem) {
     validate_affine("out_affine", problem.out_affine, problem.out.type);
   }
   if (problem.out.type != DType::I32) return;
-  const bool bare = problem.alpha == 1 && !problem.c && problem.activation == Activation::None &&
-                    problem.a_affine.scale == 1 && problem.b_affine.scale == 1;
+  const bool bare = problem.alpha == 1 && !problem.c && !problem.residual &&
+                    problem.activation == Activation::None && problem.a_affine.scale == 1 &&
+                    problem.b_affine.scale == 1;
   require(bare && problem.quantize == Quantize::None && !has_scaled_weights(problem),
           "an i32 out holds the bare sums of two integer operands, with no scale, alpha, c or "
           "activation; ask for a float type instead");
@@ -152,6 +178,11 @@ void validate(const Problem& problem) {
     validate_float("c", problem.c->type);
     validate_span("c", problem.sized(*problem.c));
   }
+  if (problem.residual) {
+    validate_float("residual", problem.residual->type);
+    validate_span("residual", problem.sized(*problem.residual));
+  }
+  if (problem.experts) validate_experts(problem, *problem.experts);
   require(is_byte(problem.out.type) || is_unset(problem.out_affine),
           "out_affine is set, but out has type ", name_of(problem.out.type));
   validate_output("out", problem.sized(problem.out));

@@ -25,7 +25,15 @@ struct RowAffines {
   View zeros;
 };
 
-/// out[m, n] = activation(alpha * a[m, k] b[k, n] + beta * c[m, n]), for each matrix of a batch.
+/// For a grouped product: which matrix of the weights each row takes.
+struct Experts {
+  View ids;       ///< [m, 1].
+  u32 count = 0;  ///< In all.
+  u32 first = 0;  ///< The first of those that the problem's own weights hold.
+};
+
+/// out[m, n] = activation(alpha * a[m, k] b[k, n] + beta * c[m, n]) + residual[m, n], for each
+/// matrix of a batch. With gated weights, each pair of sums gives one output, so out is n / 2 wide.
 struct Problem {
   u64 m = 0;
   u64 n = 0;
@@ -52,6 +60,10 @@ struct Problem {
   Affine out_affine;
   std::optional<RowAffines> rows;  ///< With Quantize::GivenRows.
 
+  std::optional<View> residual;
+  std::optional<Experts> experts;
+
+  bool is_gated() const { return weights && weights->gated; }
   /// Whether A is bytes, or becomes bytes.
   bool is_integer() const { return quantize != Quantize::None || !is_float(a.type); }
   /// Whether the whole sum is one int32, since no scale changes along k.
@@ -60,7 +72,9 @@ struct Problem {
   SizedView sized_rows(const View& per_row) const { return {per_row, m, 1, batch}; }
   SizedView sized_a() const { return {a, m, k, batch}; }
   SizedView sized_b() const { return {b, k, n, batch}; }
-  SizedView sized(const View& like_out) const { return {like_out, m, n, batch}; }
+  SizedView sized(const View& like_out) const {
+    return {like_out, m, is_gated() ? n / 2 : n, batch};
+  }
   DType b_type() const { return weights ? weights->type : b.type; }
   bool empty() const { return m == 0 || n == 0 || batch.count() == 0; }
 };

@@ -33,7 +33,19 @@ u64 Batch::count() const {
   return product;
 }
 
-View View::transposed() const { return {type, offset, column_stride, row_stride, batch_stride}; }
+View View::transposed() const {
+  return {type, offset, column_stride, row_stride, batch_stride, image};
+}
+
+SizedView SizedView::dense(DType type, u64 rows, u64 columns, const Batch& batch) {
+  View view{type, 0, columns, 1};
+  u64 stride = saturating_mul(rows, columns);
+  for (u32 axis = batch.rank; axis-- > 0;) {
+    view.batch_stride[axis] = stride;
+    stride = saturating_mul(stride, batch.size[axis]);
+  }
+  return {view, rows, columns, batch};
+}
 
 u64 SizedView::span() const {
   u64 span = 1;

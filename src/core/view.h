@@ -12,6 +12,22 @@ constexpr u32 kMaxBatchRank = 6;
 /// Kernels index with 32 bits, and tiles overhang a little.
 constexpr u64 kMaxElements = (u64{1} << 31) - 1;
 
+/// Hosts count with 64 bits, and cut larger tensors into pieces.
+constexpr u64 kMaxSpan = u64{1} << 48;
+
+/// An image, seen as a buffer: a texel holds four elements, and its rows and layers are a power of
+/// two of texels apart. So views, loaders and the planner need know little of it.
+struct Image {
+  u32 dimensions = 0;  ///< 2 or 3; or 0 for a real buffer.
+  u32 width_bits = 0;
+  u32 height_bits = 0;
+
+  explicit operator bool() const { return dimensions > 0; }
+  constexpr u32 width() const { return 1U << width_bits; }
+  constexpr u32 height() const { return 1U << height_bits; }
+  auto operator<=>(const Image&) const = default;
+};
+
 /// The leading dimensions that a product repeats over, outermost first.
 struct Batch {
   u32 rank = 0;
@@ -28,6 +44,8 @@ struct View {
   u64 column_stride = 0;
   std::array<u64, kMaxBatchRank> batch_stride{};
 
+  Image image;
+
   View transposed() const;
   bool operator==(const View&) const = default;
 };
@@ -39,6 +57,10 @@ struct SizedView {
   u64 columns = 0;
   Batch batch;
 
+  /// Row-major, with no gaps.
+  static SizedView dense(DType type, u64 rows, u64 columns, const Batch& batch);
+
+  u64 bytes() const { return saturating_mul(span(), size_of(view.type)); }
   /// Elements from the first to one past the last; 0 if there are none. Saturates.
   u64 span() const;
   /// Whether two of its elements could share an address.

@@ -21,7 +21,9 @@ WeightFormat plain_format(DType type, u32 n, u32 k, u32 count) {
 
 std::string describe(const WeightFormat& format) {
   constexpr std::array kNames{"scales", "super-scales", "zero points", "minima", "super-minima"};
-  const std::string shape = concat(" [", format.count, ", ", format.n, ", ", format.k, "]");
+  const std::string shape =
+      concat(" [", format.count, ", ", format.n, ", ", format.k, "]", format.gated ? " gated" : "",
+             format.in_image ? " in an image" : "");
   const std::optional<Quantization>& codes = format.quantization;
   if (!codes || !codes->scaled) return name_of(format.type) + shape;
   std::string text = concat(codes->bits, codes->fp4 ? "-bit floats" : "-bit codes", shape);

@@ -49,9 +49,12 @@ struct WeightFormat {
   u32 count = 1;
   std::optional<Quantization> quantization;
 
+  bool gated = false;  ///< Even rows are a gate's, and odd ones those that it multiplies.
+  bool in_image = false;
+
   u32 group() const { return quantization ? quantization->group() : 0; }
   /// For kernels that take their sizes as parameters.
-  WeightFormat without_sizes() const { return {type, 0, 0, 1, quantization}; }
+  WeightFormat without_sizes() const { return {type, 0, 0, 1, quantization, gated, in_image}; }
 
   auto operator<=>(const WeightFormat&) const = default;
 };

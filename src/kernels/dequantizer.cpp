@@ -25,10 +25,12 @@ Value Dequantizer::row_terms(const Value& row) const {
 
 Columns Dequantizer::columns(const Value& first, u32 count) const {
   const auto read = [&](Value (Cells::*quad)(const Value&) const) {
-    if (count == 1) return Values{((*cells_).*quad)(first)[first % 4]};
     Values quads;
     for (u32 i = 0; i < count; i += 4) quads.push_back(((*cells_).*quad)(first + i));
-    return flatten(quads);
+    if (count >= 4) return flatten(quads);
+    Values part;
+    for (u32 i = 0; i < count; ++i) part.push_back(quads[0][first % 4 + i]);
+    return part;
   };
   Columns columns{first};
   if (spec_.a_zero) columns.sums = read(&Cells::sums);
@@ -58,7 +60,7 @@ void Dequantizer::centre(const Value& row, const Columns& columns, Values& sums)
 }
 
 void Dequantizer::scale(const Value& row, const Columns& columns, Values& sums) const {
-  Value factor = param(Param::Alpha);
+  Value factor = tile_.alpha ? *tile_.alpha : param(Param::Alpha);
   if (spec_.rows) factor = let("factor", factor * bitcast(kF32, row_terms(row)[0]));
   for (size_t i = 0; i < sums.size(); ++i) {
     sums[i] = (columns.channels.empty() ? factor : factor * bitcast(kF32, columns.channels[i])) *

@@ -12,7 +12,7 @@ class Epilogue {
 
   Access access() const { return spec_.out.access; }
   /// The fewest columns that store() takes at once.
-  u32 width() const { return out_.width(); }
+  u32 width() const { return spec_.width(); }
 
   /// The zero point of one of the tile's rows, for loops that scale their sums by groups.
   shader::Value row_zero(const shader::Value& row) const {
@@ -29,14 +29,25 @@ class Epilogue {
   void store(const shader::Value& row, const Columns& columns, shader::Values sums) const;
 
  private:
-  shader::Values finish(const shader::Value& row, const shader::Value& column,
-                        shader::Values values) const;
+  /// The matrices of the output's shape.
+  struct Results {
+    ResultMatrix out;
+    std::optional<ResultMatrix> c;
+    std::optional<ResultMatrix> residual;
+  };
+
+  void store_row(const Results& results, const shader::Value& row, const shader::Value& first,
+                 const shader::Values& sums) const;
+  shader::Values finish(const Results& results, const shader::Value& row,
+                        const shader::Value& column, const shader::Values& values) const;
+  /// Elements of C or the residual, for as many outputs.
+  shader::Values load(const ResultMatrix& matrix, const shader::Value& row,
+                      const shader::Value& column, u32 count) const;
 
   EpilogueSpec spec_;
   Tile tile_;
   Dequantizer dequantizer_;
-  ResultMatrix out_;
-  std::optional<ResultMatrix> c_;
+  Results results_;
 };
 
 }  // namespace anygemm

@@ -3,6 +3,7 @@
 #include "kernels/loops/loops.h"
 #include "kernels/passes/passes.h"
 #include "kernels/probe.h"
+#include "kernels/routing.h"
 
 namespace anygemm {
 
@@ -21,8 +22,9 @@ Sizes sizes_of(const GemmKernel& kernel) {
 
 Kernel generate(const GemmKernel& kernel) {
   return build(kernel.invocations(), [&] {
-    const Tile tile = claim_tile(sizes_of(kernel), {kernel.tactic.group_tile(), kernel.batched,
-                                                    kernel.epilogue.partial, kernel.max_rows > 0});
+    Tile tile = claim_tile(sizes_of(kernel), {kernel.tactic.group_tile(), kernel.batched,
+                                              kernel.epilogue.partial, kernel.max_rows > 0});
+    if (kernel.routing) route(tile, *kernel.routing, std::get<PackedSpec>(kernel.b).format);
     loop_of(kernel.tactic).run(kernel, tile, Epilogue(kernel.epilogue, tile));
   });
 }

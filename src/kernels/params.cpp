@@ -8,7 +8,7 @@ namespace anygemm {
 using namespace shader;
 
 const char* name_of(Port port) {
-  constexpr std::array kNames{"a", "b", "c", "result"};
+  constexpr std::array kNames{"a", "b", "c", "result", "residual", "ids"};
   return kNames.at(static_cast<u32>(port));
 }
 
@@ -29,6 +29,7 @@ Value param(Param param) {
       {"out_zero", kI32},
       {"inverse_scale", kF32},
       {"group_size", kU32},
+      {"first_expert", kU32},
   }};
   const ParameterDecl& declaration = declarations.at(id_of(param));
   return parameter(id_of(param), declaration.name, declaration.type);

@@ -7,9 +7,9 @@
 
 namespace anygemm {
 
-/// A kernel's four buffers, by binding number. Vulkan promises no more.
-enum class Port : u32 { A, B, C, Out };
-constexpr u32 kPorts = 4;
+/// A kernel's buffers, by binding number. Vulkan promises four, so few kernels need the last two.
+enum class Port : u32 { A, B, C, Out, Residual, Routes };
+constexpr u32 kPorts = 6;
 
 /// Where a port's matrices lie, in elements from the start of its binding.
 enum class Place : u32 { Offset, RowStride, ColumnStride, OuterBatchStride, InnerBatchStride };
@@ -31,6 +31,7 @@ enum class Param : u32 {
   OutZero,
   InverseScale,  ///< Of what the kernel quantises.
   GroupSize,
+  FirstExpert,
   FirstPlace,
 };
 

@@ -6,12 +6,10 @@ using namespace shader;
 
 namespace {
 
-Array open_array(const ResultSpec& spec, Port port, Reach reach) {
-  const u32 binding = static_cast<u32>(port);
-  Type element = word_vector(ceil_div(spec.width(), per_word(spec.type)));
-  if (port != Port::Out) return Array::input(name_of(port), binding, element, reach.by_address);
-  if (reach.storage16 && size_of(spec.type) == 2 && spec.width() == 1) element = {Scalar::U16};
-  return Array::output(name_of(port), binding, element, reach.by_address);
+Type element_of(const ResultSpec& spec, Port port, Reach reach) {
+  const bool lone_half = size_of(spec.type) == 2 && spec.width() == 1;
+  if (port == Port::Out && reach.storage16 && lone_half) return {Scalar::U16};
+  return word_vector(ceil_div(spec.width(), per_word(spec.type)));
 }
 
 }  // namespace
@@ -20,7 +18,14 @@ ResultMatrix::ResultMatrix(const ResultSpec& spec, Port port, const Value& origi
     : spec_(spec),
       port_(port),
       origin_(let("origin", origin)),
-      array_(open_array(spec, port, reach)) {}
+      element_(element_of(spec, port, reach)),
+      memory_(name_of(port), port, element_, {spec.image, spec.type, reach.by_address}) {}
+
+ResultMatrix ResultMatrix::in_slot(const Value& slot) const {
+  ResultMatrix other = *this;
+  other.origin_ = origin_ + slot * param(port_, Place::InnerBatchStride);
+  return other;
+}
 
 Value ResultMatrix::index(const Value& row, const Value& column) const {
   const Value line = origin_ + row * param(port_, Place::RowStride);
@@ -29,22 +34,23 @@ Value ResultMatrix::index(const Value& row, const Value& column) const {
 }
 
 Values ResultMatrix::load(const Value& row, const Value& column) const {
-  if (width() == 1) return {load_element(array_, spec_.type, index(row, column))};
-  return unpack_all(spec_.type, flatten({array_.load(index(row, column))}), width());
+  if (width() == 1) return {load_element(memory_, spec_.type, index(row, column))};
+  return unpack_all(spec_.type, flatten({memory_.load(index(row, column))}), width());
 }
 
 void ResultMatrix::store(const Value& row, const Value& column, const Values& values) const {
   const Values words = pack_all(spec_.type, values);
   const u32 per = per_word(spec_.type);
-  if (width() > 1 || per == 1 || array_.element() != kU32) {
-    array_.store(index(row, column), make(array_.element(), words));
+  if (width() > 1 || per == 1 || element_ != kU32) {
+    memory_.store(index(row, column), make(element_, words));
     return;
   }
   // The rest of this word belongs to another invocation, or to the caller.
   const Value element = let("element", index(row, column));
   const Value shift = let("shift", element % per * (32 / per));
-  array_.atomic_and(element / per, ((0xFFFFFFFF >> (32 - 32 / per)) << shift) ^ 0xFFFFFFFF);
-  array_.atomic_or(element / per, words[0] << shift);
+  memory_.array().atomic_and(element / per,
+                             ((0xFFFFFFFF >> (32 - 32 / per)) << shift) ^ 0xFFFFFFFF);
+  memory_.array().atomic_or(element / per, words[0] << shift);
 }
 
 }  // namespace anygemm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/params.h"
+#include "kernels/memory.h"
 #include "kernels/spec.h"
 #include "kernels/words.h"
 
@@ -13,6 +13,8 @@ class ResultMatrix {
   ResultMatrix(const ResultSpec& spec, Port port, const shader::Value& origin, Reach reach = {});
 
   u32 width() const { return spec_.width(); }
+  /// That of another matrix of the batch, for kernels that do not step through it.
+  ResultMatrix in_slot(const shader::Value& slot) const;
   shader::Values load(const shader::Value& row, const shader::Value& column) const;
   void store(const shader::Value& row, const shader::Value& column,
              const shader::Values& values) const;
@@ -23,7 +25,8 @@ class ResultMatrix {
   ResultSpec spec_;
   Port port_;
   shader::Value origin_;
-  shader::Array array_;
+  shader::Type element_;
+  Memory memory_;
 };
 
 }  // namespace anygemm

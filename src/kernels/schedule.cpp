@@ -15,6 +15,7 @@ constexpr u32 kBandRows = 2048;
 }  // namespace
 
 Value Tile::origin(Port port) const {
+  if (port == Port::B && weights) return *weights;
   Value offset = param(port, Place::Offset);
   if (!batched) return offset;
   return offset + outer_batch * param(port, Place::OuterBatchStride) +

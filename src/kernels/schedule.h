@@ -24,6 +24,9 @@ struct Tile {
   bool batched = false;
   shader::Value outer_batch;
   shader::Value inner_batch;
+  // In a grouped product, what the tile's expert makes of these two.
+  std::optional<shader::Value> weights;
+  std::optional<shader::Value> alpha;
 
   /// Where this tile's matrix starts in a port's binding.
   shader::Value origin(Port port) const;

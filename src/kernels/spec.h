@@ -16,6 +16,7 @@ struct StridedSpec {
   DType type = DType::F32;
   bool along_k = true;   ///< Whether k, not outer, is the contiguous axis.
   bool aligned = false;  ///< Whether its lines are whole, aligned 16-byte vectors.
+  Image image;
 
   auto operator<=>(const StridedSpec&) const = default;
 };
@@ -33,6 +34,7 @@ using OperandSpec = std::variant<StridedSpec, PackedSpec>;
 enum class Access {
   Octets,   ///< Eight aligned columns at a time.
   Quads,    ///< Four aligned columns at a time.
+  Pairs,    ///< Two.
   Rows,     ///< By elements, with neighbouring lanes on neighbouring columns.
   Columns,  ///< By elements, with neighbouring lanes on neighbouring rows.
 };
@@ -40,9 +42,10 @@ enum class Access {
 struct ResultSpec {
   DType type = DType::F32;
   Access access = Access::Rows;
+  Image image;
 
   /// Consecutive columns that one access covers.
-  u32 width() const { return access == Access::Octets ? 8 : access == Access::Quads ? 4 : 1; }
+  u32 width() const { return access < Access::Rows ? 8 >> static_cast<u32>(access) : 1; }
 
   auto operator<=>(const ResultSpec&) const = default;
 };
@@ -66,6 +69,16 @@ struct Reach {
   auto operator<=>(const Reach&) const = default;
 };
 
+/// How a grouped product finds each row's expert.
+struct Routing {
+  bool sorted =
+      false;      ///< Whether rows were sorted by expert. If not, each is a matrix of its own.
+  u32 bound = 0;  ///< Experts in the weights that are bound.
+  u32 all = 0;
+
+  auto operator<=>(const Routing&) const = default;
+};
+
 struct EpilogueSpec {
   DequantizeSpec dequantize;
   ResultSpec out;
@@ -73,6 +86,13 @@ struct EpilogueSpec {
   Activation activation = Activation::None;
   bool partial = false;  ///< Stores one split's bare sums, for a ReduceKernel to finish.
   Reach reach;
+  std::optional<ResultSpec> residual;
+  bool gated = false;
+  bool sorted = false;  ///< Whether rows go back to where they were sorted from.
+
+  bool is_bare() const { return partial || out.type == DType::I32; }
+  /// The sums that one store takes.
+  u32 width() const { return out.width() * (gated ? 2 : 1); }
 
   auto operator<=>(const EpilogueSpec&) const = default;
 };
@@ -91,6 +111,7 @@ struct GemmKernel {
   bool integer_dot = false;
   bool a_by_address = false;
   bool b_by_address = false;
+  std::optional<Routing> routing;
 
   /// The k after which integer sums must be scaled, or 0 if they never are.
   u32 scale_group() const {
@@ -133,6 +154,7 @@ struct RowsKernel {
   u32 team = 1;              ///< Invocations that share a row.
   u32 invocations = 1;
   bool batched = false;
+  bool sorted = false;  ///< Whether it takes rows in the order of Port::Routes.
 
   bool quantizes() const { return quantize != Quantize::None || !is_float(source.type); }
   Extent tile() const { return {invocations / team}; }
@@ -143,6 +165,7 @@ struct PackFloatsKernel {
   static constexpr Extent kTile{1, 32, 128};
 
   StridedSpec source;
+  bool gated = false;
 
   auto operator<=>(const PackFloatsKernel&) const = default;
 };
@@ -154,6 +177,7 @@ struct SourceSpec {
   u32 group = 0;
   std::optional<DType> scales;
   std::optional<DType> zeros;
+  bool gated = false;
 
   auto operator<=>(const SourceSpec&) const = default;
 };
@@ -198,6 +222,22 @@ struct CopyKernel {
   auto operator<=>(const CopyKernel&) const = default;
 };
 
+/// Copies N vectors to the image that packed weights live in.
+struct TexelsKernel {
+  static constexpr u32 kInvocations = 128;
+
+  auto operator<=>(const TexelsKernel&) const = default;
+};
+
+/// Sorts a grouped product's rows by expert.
+struct SortKernel {
+  Routing routing;
+  u32 tile_rows = 1;
+  u32 invocations = 128;
+
+  auto operator<=>(const SortKernel&) const = default;
+};
+
 /// Reports which lane holds which element of each of a unit's three matrices.
 struct ProbeKernel {
   MatrixUnit unit;
@@ -208,6 +248,6 @@ struct ProbeKernel {
 
 using KernelSpec =
     std::variant<GemmKernel, ReduceKernel, RowsKernel, PackFloatsKernel, PackCodesKernel,
-                 ScalesKernel, CodesKernel, CopyKernel, ProbeKernel>;
+                 ScalesKernel, CodesKernel, CopyKernel, TexelsKernel, SortKernel, ProbeKernel>;
 
 }  // namespace anygemm

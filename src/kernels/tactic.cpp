@@ -8,14 +8,14 @@
 namespace anygemm {
 namespace {
 
-constexpr std::array kRoutes{"matrix", "tiled", "skinny"};
+constexpr std::array kRouteNames{"matrix", "tiled", "skinny"};
 constexpr std::array kStaged{"none", "a", "ab"};
 
 std::string name_of(const Extent& extent) { return concat(extent.m, "x", extent.n, "x", extent.k); }
 
 }  // namespace
 
-const char* name_of(Route route) { return kRoutes.at(static_cast<size_t>(route) - 1); }
+const char* name_of(Route route) { return kRouteNames.at(static_cast<size_t>(route) - 1); }
 
 std::string name_of(const Tactic& tactic) {
   return concat(name_of(tactic.route), ":t", name_of(tactic.tile), ":w", name_of(tactic.workers),
@@ -46,7 +46,7 @@ Tactic parse_tactic(std::string_view name) {
                       .staged = has(":ab:")  ? Staged::Both
                                 : has(":a:") ? Staged::A
                                              : Staged::None,
-                      .prefetch = static_cast<Prefetch>(std::min(number(), 2U)),
+                      .prefetch = static_cast<Prefetch>(std::min(number(), 3U)),
                       .splits = size(),
                       .copy_a = has("copy-a"),
                       .copy_b = name.ends_with('b')};

@@ -13,8 +13,10 @@ const char* name_of(Route route);
 enum class Staged { None, A, Both };
 
 /// When the matrix route asks for the next step's operands. Early covers the most latency; late
-/// reuses the registers that the step has just multiplied. Staged operands are always a step ahead.
-enum class Prefetch { None, Early, Late };
+/// reuses the registers that the step has just multiplied. Staged operands are always a step ahead,
+/// in a second stage. InPlace is late, and takes a second barrier instead: steps can be twice as
+/// deep.
+enum class Prefetch { None, Early, Late, InPlace };
 
 /// One way to run a product: a route, and how its work is cut up. A worker is a subgroup on the
 /// matrix route and an invocation on the others.

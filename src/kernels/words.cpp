@@ -103,11 +103,6 @@ Value gather(DType type, const std::vector<Field>& fields) {
   return in_place ? first.words[first.index / per] : word;
 }
 
-Value load_element(const Array& words, DType type, const Value& index) {
-  const Value at = per_word(type) > 1 ? let("element", index) : index;
-  return unpack(type, words.load(at / per_word(type)), at % per_word(type));
-}
-
 Registers::Registers(std::string_view name, const Values& initial) {
   for (const Value& value : initial) variables_.emplace_back(name, value);
 }

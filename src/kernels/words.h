@@ -45,7 +45,11 @@ struct Field {
 shader::Value gather(DType type, const std::vector<Field>& fields);
 
 /// Element `index` of an array of words, widened.
-shader::Value load_element(const shader::Array& words, DType type, const shader::Value& index);
+template <class Words>
+shader::Value load_element(const Words& words, DType type, const shader::Value& index) {
+  const shader::Value at = per_word(type) > 1 ? shader::let("element", index) : index;
+  return unpack(type, words.load(at / per_word(type)), at % per_word(type));
+}
 
 /// Values that a loop carries into its next step.
 class Registers {

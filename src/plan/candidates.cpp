@@ -46,8 +46,14 @@ Families matrix_families(bool decodes) {
       {{{16, 32, 64}}, {{1, 1, 4}}, Staged::None, streaming},
       {{{16, 32, 32 * roomy}}, {{1, 1, 32}}},
       // For devices whose lane maps are unknown.
-      {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
-      {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},
+      {{{64, 64, 32}}, {{2, 2, 1}, {2, 4, 1}, {2, 2, 2}}, Staged::Both, InPlace},
+      {{{64, 32, 64}, {32, 32, 64}}, {{2, 4, 1}}, Staged::Both, InPlace},
+      {{{32, 32, 64}, {16, 16, 64}}, {{2, 2, 2}}, Staged::Both, InPlace},
+      {{{16, 16, 128}}, {{1, 4, 1}}, Staged::Both, InPlace},
+      {{{16, 16, 64}}, {{1, 2, 4}}, Staged::Both, InPlace},
+      // And for those with little shared memory, or few invocations.
+      {{{32, 32, 32}}, {{2, 2, 1}}, Staged::Both, InPlace},
+      {{{16, 16, 32}}, {{1, 2, 1}}, Staged::Both, Late},
   };
 }
 
@@ -70,7 +76,7 @@ Families gpu_families(Route route, bool decodes) {
 Families software_families(Route route) {
   switch (route) {
     case Route::Matrix:
-      return {{{{16, 16, 16}}, {{2, 2, 1}}, Staged::Both, Prefetch::Late},
+      return {{{{16, 16, 16}}, {{2, 2, 1}}, Staged::Both, Prefetch::InPlace},
               {{{16, 16, 16}}, {{1, 1, 2}}, Staged::Both},
               {{{16, 8, 8}}, {{1, 3, 1}}, Staged::A, Prefetch::Late},
               {{{8, 8, 8}}, {{1, 1, 2}}, Staged::None, Prefetch::Early}};
@@ -89,6 +95,10 @@ void add_copies(const Problem& problem, const MatrixUnit& unit, std::vector<Tact
       tactics.push_back(tactic);
     }
   };
+  if (problem.experts) {
+    add(&Tactic::copy_a);
+    return;
+  }
   const StridedSpec a = classify_operand(problem.sized_a());
   const bool narrows = size_of(a.type) > size_of(unit.input);
   if (problem.quantize == Quantize::None && (!a.aligned || narrows) && problem.n > kReuse) {
@@ -126,7 +136,7 @@ std::vector<Tactic> candidates(const Problem& problem, Route route, const Matrix
       }
     }
   }
-  if (route != Route::Skinny) add_copies(problem, unit, tactics);
+  if (route != Route::Skinny || problem.experts) add_copies(problem, unit, tactics);
   return tactics;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "plan/views.h"
+
 namespace anygemm {
 namespace {
 
@@ -10,9 +12,9 @@ namespace {
 constexpr u64 kFewColumns = 16;
 
 std::vector<View*> views_of(Problem& problem) {
-  std::vector<View*> views{&problem.a, &problem.b, &problem.out};
-  if (problem.c) views.push_back(&*problem.c);
-  if (problem.rows) views.insert(views.end(), {&problem.rows->scales, &problem.rows->zeros});
+  std::vector<View*> views;
+  for_each_view(problem, [&](Arg, View& view) { views.push_back(&view); });
+  if (problem.weights) views.push_back(&problem.b);
   return views;
 }
 
@@ -57,7 +59,7 @@ void fold_batch_into_rows(Problem& problem) {
 }
 
 bool better_swapped(const Problem& problem) {
-  if (problem.weights || problem.quantize != Quantize::None) return false;
+  if (problem.weights || problem.quantize != Quantize::None || problem.out.image) return false;
   if (std::min(problem.m, problem.n) <= kFewColumns) return problem.n < problem.m;
   return problem.out.row_stride == 1;
 }
@@ -67,7 +69,7 @@ bool better_swapped(const Problem& problem) {
 Canonical canonical(const Problem& problem) {
   Canonical result{problem};
   Problem& p = result.problem;
-  if (p.empty()) return result;
+  if (p.empty() || p.experts) return result;
   merge_batch_axes(p);
   if (p.min_m < p.m) return result;
 

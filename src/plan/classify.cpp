@@ -9,24 +9,42 @@ namespace {
 
 constexpr u32 kFewRows = 8;
 
-ResultSpec classify_result(const Problem& problem, const View& view) {
-  if (problem.sized(view).has_aligned_runs(4)) return {view.type, Access::Quads};
-  return {view.type, view.row_stride == 1 && problem.n > 1 ? Access::Columns : Access::Rows};
+/// `wide` is the access to use if the view's runs allow it.
+ResultSpec classify_result(const Problem& problem, const View& view, Access wide) {
+  ResultSpec spec{view.type, wide, view.image};
+  if (wide < Access::Rows && problem.sized(view).has_aligned_runs(spec.width())) return spec;
+  spec.access = view.row_stride == 1 && problem.n > 1 ? Access::Columns : Access::Rows;
+  return spec;
+}
+
+/// Whether a kernel's parameters leave room for the addresses of its operands.
+bool has_room_for_addresses(const Problem& problem) {
+  return !(problem.residual && (problem.batch.rank > 0 || problem.experts)) &&
+         !(problem.experts && problem.c);
 }
 
 EpilogueSpec classify_epilogue(const Staging& staging, const DeviceCaps& caps) {
-  const Problem& problem = staging.product;
+  const Problem& problem = staging.source;
+  // Every loop can hand over four sums at once. Bytes must fill a word.
+  const Access wide = !problem.is_gated()         ? Access::Quads
+                      : is_byte(problem.out.type) ? Access::Rows
+                                                  : Access::Pairs;
   EpilogueSpec spec{.dequantize = staging.dequantize,
-                    .out = classify_result(problem, problem.out),
+                    .out = classify_result(problem, problem.out, wide),
                     .activation = problem.activation,
                     // A batch's strides leave no room among the parameters for more addresses.
-                    .reach = {caps.storage16, caps.operand_addresses && problem.batch.rank == 0}};
-  if (problem.c) {
-    spec.c = classify_result(problem, *problem.c);
-    if (spec.out.access != Access::Quads || spec.c->access != Access::Quads) {
-      spec.c->access = Access::Rows;
-    }
-  }
+                    .reach = {caps.storage16, caps.operand_addresses && problem.batch.rank == 0 &&
+                                                  !problem.experts},
+                    .gated = problem.is_gated(),
+                    .sorted = staging.sorts()};
+  if (problem.out.image) spec.out.access = Access::Quads;
+  const auto beside_out = [&](const View& view) {
+    ResultSpec result = classify_result(problem, view, spec.out.access);
+    result.access = std::min(result.access, Access::Rows);
+    return result;
+  };
+  if (problem.c) spec.c = beside_out(*problem.c);
+  if (problem.residual) spec.residual = beside_out(*problem.residual);
   return spec;
 }
 
@@ -70,7 +88,7 @@ StridedSpec classify_operand(const SizedView& operand, bool outer_varies) {
   const u32 vector = 16 / size_of(operand.view.type);
   const bool aligned = along_k ? operand.has_aligned_runs(vector)
                                : !outer_varies && operand.transposed().has_aligned_runs(vector);
-  return {operand.view.type, along_k, aligned};
+  return {operand.view.type, along_k, aligned, operand.view.image};
 }
 
 std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& caps, Route route) {
@@ -98,6 +116,7 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
   const Problem& problem = staging.product;
   const Extent tile = tactic.group_tile();
   const bool own_weights = problem.weights && !staging.b_copies;
+  const bool roomy = has_room_for_addresses(problem);
   GemmKernel kernel{
       .tactic = {tactic.route, tactic.tile, tactic.workers, tactic.staged, tactic.prefetch},
       .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
@@ -108,8 +127,9 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
       .batched = problem.batch.rank > 0,
       .whole_steps = problem.k % tile.k == 0,
       .integer_dot = caps.integer_dot,
-      .a_by_address = caps.operand_addresses,
-      .b_by_address = own_weights ? caps.weight_addresses : caps.operand_addresses};
+      .a_by_address = roomy && caps.operand_addresses,
+      .b_by_address = roomy && (own_weights ? caps.weight_addresses : caps.operand_addresses),
+      .routing = staging.routing};
   if (problem.weights) {
     kernel.b = PackedSpec{own_weights ? *problem.weights : problem.weights->without_sizes(),
                           problem.backward};
@@ -120,8 +140,9 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
   }
   // Some matrix units leave eight columns in a lane, and half as many stores fill whole sectors.
   if (tactic.route == Route::Matrix && tactic.staged != Staged::Both && tactic.workers.k == 1 &&
-      size_of(problem.out.type) < 4 && problem.sized(problem.out).has_aligned_runs(8)) {
-    kernel.epilogue.out.access = Access::Octets;
+      size_of(problem.out.type) < 4 && !problem.out.image &&
+      staging.source.sized(problem.out).has_aligned_runs(8)) {
+    kernel.epilogue.out.access = problem.is_gated() ? Access::Quads : Access::Octets;
   }
   if (tactic.splits > 1) {
     kernel.epilogue = {
@@ -135,7 +156,8 @@ ReduceKernel reduce_kernel(const Staging& staging, const DeviceCaps& caps, DType
   return {classify_epilogue(staging, caps), sums, problem.k > 0, problem.batch.rank > 0};
 }
 
-RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const DeviceCaps& caps) {
+RowsKernel rows_kernel(const Staging& staging, const DeviceCaps& caps) {
+  const Problem& problem = staging.source;
   const u32 team = team_size(ceil_div(problem.k, RowsKernel::kRun), pass_invocations(caps, 256));
   RowsKernel kernel{.source = classify_operand(problem.sized_a(), problem.min_m < problem.m),
                     .type = staging.product.a.type,
@@ -144,7 +166,8 @@ RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const Dev
                     .negatable = staging.dequantize.group_zero,
                     .team = team,
                     .invocations = std::max(team, 128U),
-                    .batched = problem.batch.rank > 0};
+                    .batched = staging.product.batch.rank > 0,
+                    .sorted = staging.sorts()};
   if (problem.rows) {
     kernel.scales = problem.rows->scales.type;
     kernel.zeros = problem.rows->zeros.type;
@@ -152,8 +175,12 @@ RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const Dev
   return kernel;
 }
 
+SortKernel sort_kernel(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps) {
+  return {staging.routing.value(), tactic.group_tile().m, pass_invocations(caps, 1024)};
+}
+
 KernelSpec pack_kernel(const SourceSpec& source, const DeviceCaps& caps) {
-  if (is_float(source.values.type)) return PackFloatsKernel{source.values};
+  if (is_float(source.values.type)) return PackFloatsKernel{source.values, source.gated};
   return PackCodesKernel{source,
                          pass_invocations(caps, std::min(caps.max_shared_bytes / 32, 512U))};
 }

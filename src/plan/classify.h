@@ -14,7 +14,8 @@ std::optional<MatrixUnit> choose_unit(const Problem& problem, const DeviceCaps& 
 GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const MatrixUnit& unit,
                        const Tactic& tactic);
 ReduceKernel reduce_kernel(const Staging& staging, const DeviceCaps& caps, DType sums);
-RowsKernel rows_kernel(const Problem& problem, const Staging& staging, const DeviceCaps& caps);
+RowsKernel rows_kernel(const Staging& staging, const DeviceCaps& caps);
+SortKernel sort_kernel(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps);
 KernelSpec pack_kernel(const SourceSpec& source, const DeviceCaps& caps);
 
 /// How many invocations should share `steps` steps of work.

@@ -34,7 +34,8 @@ void append_copy(const Lines& lines, Arg target, u64 start, u64 pitch, const Dev
         binding_of(lines.arg, from, (count - 1) * lines.stride + lines.bytes, caps);
     const Range copy = binding_of(target, to, count * pitch, caps);
     Dispatch dispatch{.kernel = kCopyKernel};
-    dispatch.ranges = {source, std::nullopt, std::nullopt, copy};
+    dispatch.ranges[static_cast<u32>(Port::A)] = source;
+    dispatch.ranges[static_cast<u32>(Port::Out)] = copy;
     dispatch.params[id_of(Param::M)] = count;
     dispatch.params[id_of(Param::N)] = pitch / 4;
     dispatch.params[id_of(Param::K)] = source.size / 4;
@@ -62,7 +63,7 @@ std::vector<Dispatch> separate(const std::vector<Dispatch>& dispatches,
     std::vector<Range*> shared;
     u64 shared_bytes = 0;
     for (std::optional<Range>& range : ranges) {
-      if (!range || &*range == &out || identity(*range) != identity(out)) continue;
+      if (!range || &*range == &out || identity(*range) != identity(out) || out.size == 0) continue;
       shared.push_back(&*range);
       shared_bytes += range->size;
     }

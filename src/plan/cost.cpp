@@ -36,7 +36,6 @@ constexpr double kRegisters = 65536;
 constexpr double kRegistersPerInvocation = 255;
 constexpr double kSpillInstructions = 2.03;
 constexpr double kSubgroups = 64;
-constexpr double kSharedBytes = 100 << 10;
 
 /// The time for several resources that work side by side, but never overlap perfectly.
 double overlapped(std::initializer_list<double> times) {
@@ -61,9 +60,10 @@ CostModel::CostModel(const Problem& problem, const Staging& staging, const GemmK
 
 double CostModel::most_resident() const {
   const double invocations = round_up(kernel_.invocations(), caps_.subgroup_size);
-  const double fit = std::min(
-      {kRegisters / std::min(work_.registers, kRegistersPerInvocation) / invocations,
-       kSubgroups * caps_.subgroup_size / invocations, kSharedBytes / (work_.shared_bytes + 1024)});
+  const double fit =
+      std::min({kRegisters / std::min(work_.registers, kRegistersPerInvocation) / invocations,
+                kSubgroups * caps_.subgroup_size / invocations,
+                caps_.resident_shared_bytes / (work_.shared_bytes + 1024)});
   return std::max(std::floor(fit), 1.0);
 }
 
@@ -81,8 +81,10 @@ double CostModel::step(double resident, double cores) const {
   const double b_bytes = resident * std::min<double>(tile_.n, problem_.n) * tile_.k * work_.b_bytes;
   const double cold_bytes = a_bytes / tiles_n_ + b_bytes / tiles_m_;
 
-  const double alone = products / kLoneProductsPerCycle + instructions +
-                       (tactic.staged == Staged::None ? 0 : kBarrier);
+  const double barriers = tactic.staged == Staged::None          ? 0
+                          : tactic.prefetch == Prefetch::InPlace ? 2
+                                                                 : 1;
+  const double alone = products / kLoneProductsPerCycle + instructions + barriers * kBarrier;
   const double latency = kCacheLatency + kMemoryLatency / tiles_m_;
   const bool ahead = tactic.prefetch != Prefetch::None || tactic.staged == Staged::Both;
   return overlapped(
@@ -114,7 +116,8 @@ double CostModel::passes(u32 splits) const {
       count(staging_.b_copies) * n * problem_.k * 2 * work_.b_bytes;
   // Partial sums are read with more effort than a plain copy takes.
   const double summed = 1.3 * m * n * problem_.batch.count() * (splits + 1) * 4;
-  return (copied > 0 ? pass(copied) : 0) + (splits > 1 ? pass(summed) + splits * kSplit : 0);
+  return (staging_.sorts() ? pass(0) : 0) + (copied > 0 ? pass(copied) : 0) +
+         (splits > 1 ? pass(summed) + splits * kSplit : 0);
 }
 
 double CostModel::microseconds(u32 splits) const {

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "kernels/loops/loops.h"
+#include "plan/dispatch.h"
 
 namespace anygemm {
 namespace {
@@ -48,8 +49,9 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
 }
 
 std::string objection_to(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps) {
-  if (tactic.splits > 1 && !staging.can_split()) return "a quantised copy of A cannot be split";
-  if ((tactic.copy_a || tactic.copy_b) && staging.bytes > caps.max_binding_bytes) {
+  if (tactic.splits > 1 && !staging.can_split())
+    return "neither a quantised copy of A nor a grouped product can be split";
+  if ((tactic.copy_a || tactic.copy_b) && staging.bytes > most_tensor_bytes(caps)) {
     return "the copy would not fit in one binding";
   }
   return {};

@@ -1,5 +1,7 @@
 #include "plan/lowering.h"
 
+#include "kernels/weights/layout.h"
+#include "plan/copies.h"
 #include "plan/packing.h"
 #include "plan/split.h"
 
@@ -11,15 +13,16 @@ class Lowering {
   Lowering(const Plan& plan, const Problem& problem, const DeviceCaps& caps,
            const ArgOffsets& offsets)
       : variant_(plan.variant_for(problem.m)),
-        problem_(problem),
         caps_(caps),
         offsets_(offsets),
         a_(plan.swapped ? Arg::B : Arg::A),
         b_(plan.swapped ? Arg::A : Arg::B),
         staging_(variant_.gemm ? stage(problem, variant_.unit, variant_.estimate.tactic)
-                               : Staging{problem}),
+                               : Staging(problem)),
+        problem_(staging_.source),
         product_(staging_.product) {
     if (variant_.gemm) split_ = split_of(staging_, variant_.estimate.tactic);
+    if (variant_.sort) sort();
     if (variant_.copy_a) copy_a(std::get<RowsKernel>(plan.kernels[*variant_.copy_a]));
     if (variant_.copy_b) copy_b();
     if (variant_.gemm) multiply();
@@ -33,6 +36,7 @@ class Lowering {
     DispatchWriter writer(kernel, caps_, offsets_, batch);
     writer.set_sizes(sizes.m, sizes.n, sizes.k);
     writer.set(Param::AZero, product_.a_affine.zero);
+    if (problem_.experts) writer.set(Param::FirstExpert, problem_.experts->first);
     return writer;
   }
 
@@ -45,16 +49,43 @@ class Lowering {
     writer.place(port, Arg::Workspace, {product_.a, product_.m, product_.a.row_stride});
   }
 
+  /// One of the caller's tensors that have a row for each of A's.
+  void place_rows(DispatchWriter& writer, Port port, Arg arg, const SizedView& sized) const {
+    if (staging_.sorts()) {
+      writer.place_slots(port, arg, sized);
+    } else {
+      writer.place(port, arg, sized);
+    }
+  }
+
+  void place_routes(DispatchWriter& writer, Port port) const {
+    if (staging_.sorts()) {
+      writer.place(port, Arg::Routes, {}, product_.m, kVectorBytes);
+    } else {
+      writer.place(port, Arg::Ids, problem_.sized_rows(problem_.experts->ids));
+    }
+  }
+
+  void sort() {
+    DispatchWriter writer = start(*variant_.sort, problem_, {});
+    writer.set_sizes(problem_.m, problem_.batch.count(), product_.m);
+    place_rows(writer, Port::A, Arg::Ids, problem_.sized_rows(problem_.experts->ids));
+    place_routes(writer, Port::Out);
+    writer.append_to(dispatches_, 1);
+  }
+
   void copy_a(const RowsKernel& kernel) {
     DispatchWriter writer = start(*variant_.copy_a, problem_, *staging_.a_copies);
     writer.set_float(Param::InverseScale, 1 / problem_.a_affine.scale);
-    writer.place(Port::A, a_, problem_.sized_a());
+    writer.set(Param::M, product_.m);
+    if (staging_.sorts()) place_routes(writer, Port::Routes);
+    place_rows(writer, Port::A, a_, problem_.sized_a());
     if (problem_.rows) {
-      writer.place(Port::B, Arg::Scales, problem_.sized_rows(problem_.rows->scales));
-      writer.place(Port::C, Arg::Zeros, problem_.sized_rows(problem_.rows->zeros));
+      place_rows(writer, Port::B, Arg::Scales, problem_.sized_rows(problem_.rows->scales));
+      place_rows(writer, Port::C, Arg::Zeros, problem_.sized_rows(problem_.rows->zeros));
     }
     place_copy_of_a(writer, Port::Out);
-    writer.append_to(dispatches_, ceil_div(problem_.m, kernel.tile().m));
+    writer.append_to(dispatches_, ceil_div(product_.m, kernel.tile().m));
   }
 
   void copy_b() {
@@ -63,11 +94,14 @@ class Lowering {
     writer.place(Port::B, b_, problem_.sized_b().transposed());
     place_packed(writer, Port::Out, Arg::Workspace, *product_.weights, product_.b);
     append_packing(writer, problem_.b.type, problem_.n, problem_.k, dispatches_);
-    dispatches_[first].waits = false;
+    // Both copies may be made at once, unless both operands take turns in Arg::Gathered.
+    dispatches_[first].waits = dispatches_[first].kernel == kCopyKernel;
   }
 
   void place_b(DispatchWriter& writer) const {
-    if (product_.weights) {
+    if (staging_.routing) {
+      place_packed(writer, Port::B, b_, *product_.weights, {}, product_.weights->count);
+    } else if (product_.weights) {
       place_packed(writer, Port::B, variant_.copy_b ? Arg::Workspace : b_, *product_.weights,
                    product_.b);
     } else {
@@ -81,8 +115,10 @@ class Lowering {
     writer.set_float(Param::InverseScale, 1 / product_.out_affine.scale);
     writer.set(Param::BZero, product_.b_affine.zero);
     writer.set(Param::OutZero, product_.out_affine.zero);
-    if (product_.c) writer.place(Port::C, Arg::C, product_.sized(*product_.c));
-    writer.place(Port::Out, Arg::Out, product_.sized(product_.out));
+    if (product_.c) place_rows(writer, Port::C, Arg::C, problem_.sized(*problem_.c));
+    if (problem_.residual)
+      place_rows(writer, Port::Residual, Arg::Residual, problem_.sized(*problem_.residual));
+    place_rows(writer, Port::Out, Arg::Out, problem_.sized(problem_.out));
   }
 
   void place_partials(DispatchWriter& writer, Port port) const {
@@ -103,6 +139,7 @@ class Lowering {
       writer.place(Port::A, a_, product_.sized_a());
     }
     place_b(writer);
+    if (staging_.routing) place_routes(writer, Port::Routes);
     if (variant_.reduce) {
       place_partials(writer, Port::Out);
     } else {
@@ -122,12 +159,12 @@ class Lowering {
   }
 
   const Variant& variant_;
-  const Problem& problem_;
   const DeviceCaps& caps_;
   const ArgOffsets& offsets_;
   Arg a_;
   Arg b_;
   Staging staging_;
+  const Problem& problem_;
   const Problem& product_;
   Split split_;
   std::vector<Dispatch> dispatches_;

@@ -5,11 +5,34 @@
 
 namespace anygemm {
 
+Source Source::part(const Panel& panel) const {
+  const u32 ways = format.gated ? 2 : 1;
+  const Scheme& scheme = scheme_of(spec);
+  const Shapes before = scheme.shapes(spec, panel.first_row / ways, format.k);
+  const Shapes own = scheme.shapes(spec, panel.format.n / ways, format.k);
+  Source result{spec, panel.format, tensors};
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!tensors[i]) continue;
+    SizedView& tensor = *result.tensors[i];
+    View& view = tensor.view;
+    // Some tensors have a column for each row of the weights.
+    view.offset += panel.first_matrix * view.batch_stride[0] +
+                   (before[i]->rows < tensor.rows ? before[i]->rows * view.row_stride
+                                                  : before[i]->columns * view.column_stride);
+    tensor.rows = own[i]->rows;
+    tensor.columns = own[i]->columns;
+    tensor.batch.size[0] = panel.format.count;
+  }
+  if (scheme.code == nullptr) result.spec.values = classify_operand(*result.tensors[0]);
+  return result;
+}
+
 void place_packed(DispatchWriter& writer, Port port, Arg arg, const WeightFormat& format,
-                  View batches) {
+                  View batches, u64 count) {
   const u64 vectors = matrix_vectors(format);
   for (u64& stride : batches.batch_stride) stride *= vectors;
-  writer.place(port, arg, batches, vectors, kVectorBytes);
+  if (format.in_image) batches.image = kWeightsImage;
+  writer.place(port, arg, batches, vectors * count, kVectorBytes);
 }
 
 void append_packing(DispatchWriter& writer, DType type, u32 n, u32 k,
@@ -30,9 +53,23 @@ Pass plan_packing(const Source& source, const DeviceCaps& caps, const ArgOffsets
   for (size_t i = 0; i < kTensors.size(); ++i) {
     if (source.tensors[i]) writer.place(kTensorPorts[i], kTensorArgs[i], *source.tensors[i]);
   }
-  place_packed(writer, Port::Out, Arg::Out, format, {.batch_stride = {1}});
+  // An image is filled from a buffer, since codes are packed a word at a time.
+  WeightFormat in_buffer = format;
+  in_buffer.in_image = false;
+  place_packed(writer, Port::Out, format.in_image ? Arg::Workspace : Arg::Out, in_buffer,
+               {.batch_stride = {1}});
   Pass pass{{pack_kernel(source.spec, caps)}};
-  append_packing(writer, source.spec.values.type, format.n, format.k, pass.dispatches);
+  append_packing(writer, source.spec.values.type, format.n / (format.gated ? 2 : 1), format.k,
+                 pass.dispatches);
+  if (!format.in_image) return pass;
+
+  const u64 vectors = packed_bytes(format) / kVectorBytes;
+  DispatchWriter texels(pass.kernels.size(), caps, offsets, {});
+  pass.kernels.emplace_back(TexelsKernel{});
+  texels.set(Param::N, vectors);
+  place_packed(texels, Port::A, Arg::Workspace, in_buffer, {}, format.count);
+  place_packed(texels, Port::Out, Arg::Out, format, {}, format.count);
+  texels.append_to(pass.dispatches, ceil_div(vectors, TexelsKernel::kInvocations));
   return pass;
 }
 

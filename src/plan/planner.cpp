@@ -1,6 +1,7 @@
 #include "plan/planner.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.h"
 #include "plan/candidates.h"
@@ -35,6 +36,16 @@ Problem with_size_classes(Problem problem) {
   return problem;
 }
 
+/// The batch of dense products that a grouped one resembles, if its ids are spread at random.
+Problem as_batch(Problem problem, bool sorted) {
+  const double rows = problem.m * problem.batch.count();
+  const double mean = rows / problem.experts->count;
+  const double busy = problem.weights->count * (1 - std::exp(-mean));
+  problem.m = sorted ? static_cast<u64>(std::ceil(mean + std::sqrt(mean))) : 1;
+  problem.batch = {1, {static_cast<u64>(std::ceil(sorted ? busy : mean * problem.weights->count))}};
+  return problem;
+}
+
 std::string key_of(const Problem& problem, std::optional<Route> forced) {
   const auto operand = [](const SizedView& view) {
     const StridedSpec spec = classify_operand(view);
@@ -47,7 +58,7 @@ std::string key_of(const Problem& problem, std::optional<Route> forced) {
       operand(problem.sized_a()), "; ",
       problem.weights ? describe(*problem.weights) : operand(problem.sized_b().transposed()), "; ",
       name_of(problem.out.type), problem.backward ? "; backward" : "",
-      problem.quantize != Quantize::None ? "; quantised" : "",
+      problem.experts ? "; grouped" : "", problem.quantize != Quantize::None ? "; quantised" : "",
       problem.allow_f16_operands ? "; f16 operands" : "",
       problem.allow_f16_sums ? "; f16 sums" : "", forced ? concat("; ", name_of(*forced)) : "");
 }
@@ -84,7 +95,8 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
         refusal = std::move(objection);
         continue;
       }
-      const CostModel model(sized, staging, kernel, caps);
+      const Problem typical = problem.experts ? as_batch(sized, staging.sorts()) : sized;
+      const CostModel model(typical, staging, kernel, caps);
       for (const u32 splits : forced || !staging.can_split() ? std::vector{tactic.splits}
                                                              : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
@@ -100,11 +112,16 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
 Ranking rank_canonical(const Problem& problem, const DeviceCaps& caps, const Request& request) {
   const std::optional<Route> only = request.tactic ? request.tactic->route : request.route;
   Ranking ranking;
-  for (const Route route : {Route::Matrix, Route::Tiled, Route::Skinny}) {
+  for (const Route route : kRoutes) {
     if (only.value_or(route) == route) rank_route(problem, caps, route, request.tactic, ranking);
   }
   if (ranking.tactics.empty()) fail(Status::Unsupported, "cannot run on ", ranking.refusals.back());
   std::ranges::stable_sort(ranking.tactics, {}, &Estimate::microseconds);
+  if (caps.matrices_last) {
+    std::ranges::stable_partition(ranking.tactics, [](const Estimate& estimate) {
+      return estimate.tactic.route != Route::Matrix;
+    });
+  }
   if (request.tuning && !request.tuning->empty()) {
     // A tuned tactic only moves up the list, so a stale one can never be illegal.
     if (const auto tuned = request.tuning->find(key_of(problem, request.route));
@@ -130,13 +147,14 @@ Variant make_variant(const Problem& problem, const DeviceCaps& caps, const Estim
   Variant variant{problem.m, estimate, choose_unit(problem, caps, tactic.route).value()};
   if (problem.empty()) return variant;
   if (problem.k == 0) {
-    variant.reduce = intern(kernels, reduce_kernel({problem}, caps, DType::I32));
+    variant.reduce = intern(kernels, reduce_kernel(Staging(problem), caps, DType::I32));
     return variant;
   }
 
   const Staging staging = stage(problem, variant.unit, tactic);
   variant.workspace_bytes = staging.bytes;
-  if (staging.a_copies) variant.copy_a = intern(kernels, rows_kernel(problem, staging, caps));
+  if (staging.sorts()) variant.sort = intern(kernels, sort_kernel(staging, tactic, caps));
+  if (staging.a_copies) variant.copy_a = intern(kernels, rows_kernel(staging, caps));
   if (staging.b_copies) {
     const SourceSpec source{.values = classify_operand(problem.sized_b().transposed())};
     variant.copy_b = intern(kernels, pack_kernel(source, caps));

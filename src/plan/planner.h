@@ -38,6 +38,7 @@ struct Variant {
   MatrixUnit unit;
   u64 workspace_bytes = 0;
   // Indices into Plan::kernels, in the order that they run.
+  std::optional<u32> sort;
   std::optional<u32> copy_a;
   std::optional<u32> copy_b;
   std::optional<u32> gemm;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/weights/layout.h"
+#include "plan/views.h"
 
 namespace anygemm {
 namespace {
@@ -23,6 +24,23 @@ Batch lay_out(Batch batch, const std::vector<View>& sources, u64 matrix_size, Vi
   return batch;
 }
 
+/// Makes each row a matrix of its own, so that each can have other weights.
+Problem one_row_each(Problem problem) {
+  problem.batch = {2, {problem.batch.count(), problem.m}};
+  problem.min_m = problem.m = 1;
+  problem.b.batch_stride = {};
+  for_each_view(problem, [](Arg, View& view) { view.batch_stride[1] = view.row_stride; });
+  return problem;
+}
+
+/// The most positions that sorted rows can take, when each expert's start a new tile. Ids that name
+/// no expert count as one more.
+u64 sorted_rows(const Problem& problem, u64 tile_rows) {
+  const u64 rows = problem.m * problem.batch.count();
+  return std::min(rows, (rows + (problem.weights->count + 1) * (tile_rows - 1)) / tile_rows) *
+         tile_rows;
+}
+
 void copy_b(const Problem& problem, Staging& staging) {
   Problem& product = staging.product;
   product.b = {};
@@ -41,8 +59,8 @@ void copy_a(const Problem& problem, DType input, Staging& staging) {
   product.a = {type, staging.bytes / size_of(type), row_bytes / size_of(type), 1};
   std::vector sources{problem.a};
   if (problem.rows) sources.insert(sources.end(), {problem.rows->scales, problem.rows->zeros});
-  staging.a_copies = lay_out(problem.batch, sources, product.a.row_stride * problem.m, product.a);
-  staging.bytes += round_up(row_bytes * problem.m * staging.a_copies->count(), kLargestAlignment);
+  staging.a_copies = lay_out(product.batch, sources, product.a.row_stride * product.m, product.a);
+  staging.bytes += round_up(row_bytes * product.m * staging.a_copies->count(), kLargestAlignment);
 
   if (problem.is_integer()) staging.dequantize.rows = type;
   // Both operands are now padded with zeros, so the product may as well be of whole blocks.
@@ -55,9 +73,16 @@ bool multiplies_nibbles(const Problem& problem, DType input) {
   return input == DType::I8 && problem.weights && problem.weights->quantization->bits == 4;
 }
 
-Staging stage(const Problem& problem, const MatrixUnit& unit, const Tactic& tactic) {
-  Staging staging{problem};
+Staging stage(const Problem& given, const MatrixUnit& unit, const Tactic& tactic) {
+  Staging staging(given.experts && !tactic.copy_a ? one_row_each(given) : given);
+  const Problem& problem = staging.source;
   Problem& product = staging.product;
+  if (problem.experts)
+    staging.routing = {tactic.copy_a, problem.weights->count, problem.experts->count};
+  if (staging.sorts()) {
+    product.min_m = product.m = sorted_rows(problem, tactic.group_tile().m);
+    product.batch = {};
+  }
   DequantizeSpec& dequantize = staging.dequantize;
   const bool by_row = problem.quantize >= Quantize::PerRow;
   const bool bytes = unit.input == DType::I8;

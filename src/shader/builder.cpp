@@ -51,14 +51,15 @@ Value builtin(Builtin which) {
 }
 
 Value declare_buffer(std::string_view hint, u32 binding, Type element, bool writable,
-                     bool by_address) {
+                     bool by_address, ImageDecl image = {}) {
   for (const BufferDecl& known : current->kernel.buffers) {
     if (known.binding == binding && known.element == element && known.by_address == by_address) {
       return named(known.name, element);
     }
   }
   Value name = fresh_name(hint, element);
-  current->kernel.buffers.push_back({name.expr()->name, element, binding, writable, by_address});
+  current->kernel.buffers.push_back(
+      {name.expr()->name, element, binding, writable, by_address, image});
   return name;
 }
 
@@ -111,6 +112,11 @@ Array Array::output(std::string_view name, u32 binding, Type element, bool by_ad
   return Array(declare_buffer(name, binding, element, true, by_address));
 }
 
+Array Array::image(std::string_view name, u32 binding, ImageDecl image, bool writable) {
+  const Type texel{image.component == Scalar::U32 ? Scalar::U32 : Scalar::F32, 4};
+  return Array(declare_buffer(name, binding, texel, writable, false, image));
+}
+
 Array Array::shared(std::string_view name, Type element, u32 count) {
   const Value array = fresh_name(name, element);
   current->kernel.shared.push_back({array.expr()->name, element, count});
@@ -118,7 +124,7 @@ Array Array::shared(std::string_view name, Type element, u32 count) {
 }
 
 Value Array::at(const Value& index) const {
-  ensure(index.type() == kU32, "an index is unsigned");
+  ensure(index.type().scalar == Scalar::U32, "an index is unsigned");
   const auto [variable, constant] = index.split_constant();
   return leaf({.op = Op::Index,
                .type = element(),
@@ -140,6 +146,12 @@ void Array::atomic_and(const Value& index, const Value& value) const {
 
 void Array::atomic_or(const Value& index, const Value& value) const {
   assign(Action::AtomicOr, at(index), value);
+}
+
+Value Array::increment(const Value& index) const {
+  Value old = fresh_name("old", kU32);
+  emit(Action::Increment, {old, at(index)});
+  return old;
 }
 
 Value Array::load_matrix(Type type, const Value& offset, u32 stride, Major major) const {

@@ -35,11 +35,12 @@ class Var : public Value {
 
 enum class Major { Row, Column };
 
-/// A storage buffer or an array in shared memory.
+/// A storage buffer, an image or an array in shared memory.
 class Array {
  public:
   static Array input(std::string_view name, u32 binding, Type element, bool by_address = false);
   static Array output(std::string_view name, u32 binding, Type element, bool by_address = false);
+  static Array image(std::string_view name, u32 binding, ImageDecl image, bool writable);
   static Array shared(std::string_view name, Type element, u32 count);
 
   const Type& element() const { return name_.type(); }
@@ -48,6 +49,8 @@ class Array {
   void atomic_and(const Value& index, const Value& value) const;
   void atomic_or(const Value& index, const Value& value) const;
 
+  /// Atomically, in shared memory. Gives the old value.
+  Value increment(const Value& index) const;
   /// Offset and stride count the array's elements, and are the same in all lanes.
   Value load_matrix(Type type, const Value& offset, u32 stride, Major major) const;
   void store_matrix(const Value& matrix, const Value& offset, u32 stride, Major major) const;

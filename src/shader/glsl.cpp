@@ -44,6 +44,30 @@ class GlslPrinter final : Printer {
   }
 
  private:
+  void declare_image(const BufferDecl& buffer) {
+    const auto [dimensions, component] = buffer.image;
+    const char* prefix = component == Scalar::U32 ? "u" : "";
+    const char* format = component == Scalar::U32   ? "32ui"
+                         : component == Scalar::F32 ? "32f"
+                                                    : "16f";
+    images_.insert(buffer.name);
+    if (!buffer.writable) extensions_.insert("GL_EXT_samplerless_texture_functions");
+    text_ +=
+        concat("layout(binding = ", buffer.binding,
+               buffer.writable ? concat(", rgba", format, ") writeonly") : ")", " uniform ", prefix,
+               buffer.writable ? "image" : "texture", dimensions, "D ", buffer.name, ";\n");
+  }
+
+  bool is_texel(const Expr& e) const {
+    return e.op == Op::Index && images_.contains(e.operands[0]->name);
+  }
+
+  /// The first two arguments of a call that reaches a texel.
+  std::string texel(const Expr& e) {
+    const Expr& at = *e.operands[1];
+    return concat(e.operands[0]->name, ", ivec", at.type.columns, "(", expr(at), ")");
+  }
+
   void declarations(const Kernel& kernel) {
     text_ += concat("layout(local_size_x = ", kernel.invocations, ") in;\n");
     std::string constants;
@@ -53,7 +77,9 @@ class GlslPrinter final : Printer {
     for (const BufferDecl& buffer : kernel.buffers) {
       const std::string element = type(buffer.element);
       const char* access = buffer.writable ? "" : "readonly ";
-      if (buffer.by_address) {
+      if (buffer.image.dimensions > 0) {
+        declare_image(buffer);
+      } else if (buffer.by_address) {
         extensions_.insert(
             {"GL_EXT_buffer_reference", "GL_EXT_shader_explicit_arithmetic_types_int64"});
         addressed_[buffer.name] = buffer.binding;
@@ -119,7 +145,9 @@ class GlslPrinter final : Printer {
     const auto call = [&](const char* name) { return concat(name, "(", list(e.operands), ")"); };
     switch (e.op) {
       case Op::Builtin: return kBuiltins.at(e.bits);
-      case Op::Index: return addressed_.contains(operand(0).name) ? through_pointer(e) : "";
+      case Op::Index:
+        if (is_texel(e)) return concat("texelFetch(", texel(e), ", 0)");
+        return addressed_.contains(operand(0).name) ? through_pointer(e) : "";
       case Op::Bitcast: return bitcast(e.type, operand(0));
       case Op::Select:
         return concat(nested(operand(0), e.op), " ? ", nested(operand(1), e.op), " : ",
@@ -146,7 +174,12 @@ class GlslPrinter final : Printer {
                       s.operands.size() > 1 ? concat(" = ", operand(1)) : "");
       case Action::Precise:
         return concat("precise ", type(s.operands[0]->type), " ", operand(0), " = ", operand(1));
-      case Action::Assign: return concat(operand(0), " = ", operand(1));
+      case Action::Assign:
+        if (is_texel(*s.operands[0]))
+          return concat("imageStore(", texel(*s.operands[0]), ", ", operand(1), ")");
+        return concat(operand(0), " = ", operand(1));
+      case Action::Increment:
+        return concat("uint ", operand(0), " = atomicAdd(", operand(1), ", 1u)");
       case Action::AtomicAnd: return concat("atomicAnd(", list(s.operands), ")");
       case Action::AtomicOr: return concat("atomicOr(", list(s.operands), ")");
       case Action::If: return concat("if (", operand(0), ")");
@@ -165,6 +198,7 @@ class GlslPrinter final : Printer {
 
   std::string text_;
   std::set<std::string> extensions_;
+  std::set<std::string> images_;
   std::map<std::string, u32> addressed_;  ///< Those buffers' bindings.
 };
 

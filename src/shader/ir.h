@@ -93,6 +93,7 @@ enum class Action {
   Assign,       // target, value
   AtomicAnd,    // target, value
   AtomicOr,     // target, value
+  Increment,    // name for the old value, target
   If,           // condition
   For,          // counter, begin, end, step, never_unroll
   Return,       //
@@ -107,6 +108,12 @@ struct Statement {
   std::vector<Statement> body;
 };
 
+/// Optional: the binding is an image, whose texels are indexed by vectors.
+struct ImageDecl {
+  u32 dimensions = 0;              ///< 0 for a buffer.
+  Scalar component = Scalar::U32;  ///< As it is stored. F16 is read and written as F32.
+};
+
 /// A view of a storage buffer. A binding that is only read may have several.
 struct BufferDecl {
   std::string name;
@@ -114,6 +121,7 @@ struct BufferDecl {
   u32 binding = 0;
   bool writable = false;
   bool by_address = false;  ///< Optional: reached through a pointer, in place of the binding.
+  ImageDecl image;
 };
 
 struct SharedDecl {

@@ -32,8 +32,17 @@ class WgslPrinter final : Printer {
   void find_atomics(const std::vector<Statement>& statements) {
     for (const Statement& s : statements) {
       if (s.action == Action::AtomicAnd) atomics_.insert(s.operands[0]->operands[0]->name);
+      if (s.action == Action::Increment) atomics_.insert(s.operands[1]->operands[0]->name);
       find_atomics(s.body);
     }
+  }
+
+  bool is_atomic(const Expr& e) const {
+    return e.op == Op::Index && atomics_.contains(e.operands[0]->name);
+  }
+
+  std::string element(const std::string& array, const Type& plain) {
+    return atomics_.contains(array) ? "atomic<u32>" : type(plain);
   }
 
   std::string declarations(const Kernel& kernel) {
@@ -45,15 +54,15 @@ class WgslPrinter final : Printer {
     u32 binding = 0;
     const auto next = [&] { return concat("@group(0) @binding(", binding++, ") var"); };
     for (const BufferDecl& buffer : kernel.buffers) {
-      ensure(!buffer.by_address, "WGSL is not asked for addresses");
+      ensure(!buffer.by_address && buffer.image.dimensions == 0,
+             "WGSL is asked only for bindings of buffers");
       text += concat(next(), buffer.writable ? "<storage, read_write> " : "<storage> ", buffer.name,
-                     ": array<",
-                     atomics_.contains(buffer.name) ? "atomic<u32>" : type(buffer.element), ">;\n");
+                     ": array<", element(buffer.name, buffer.element), ">;\n");
     }
     text += concat(next(), "<uniform> params: Params;\n");
     for (const SharedDecl& array : kernel.shared) {
-      text += concat("var<workgroup> ", array.name, ": array<", type(array.element), ", ",
-                     array.count, ">;\n");
+      text += concat("var<workgroup> ", array.name, ": array<", element(array.name, array.element),
+                     ", ", array.count, ">;\n");
     }
     return text;
   }
@@ -93,6 +102,7 @@ class WgslPrinter final : Printer {
       case Op::Constant:
         return concat(literal(e), e.type == kF32 ? "f" : e.type == kI32 ? "i" : "");
       case Op::Builtin: return kBuiltins.at(e.bits);
+      case Op::Index: return is_atomic(e) ? concat("atomicLoad(&", subscript(e), ")") : "";
       case Op::Construct: return construct(e);
       case Op::Bitcast: return bitcast(e.type, operand(0));
       case Op::Select:
@@ -120,6 +130,9 @@ class WgslPrinter final : Printer {
 
   std::string head(const Statement& s) override {
     const auto operand = [&](size_t i) { return expr(*s.operands.at(i)); };
+    const auto atomic = [&](const char* name) {
+      return concat(name, "(&", subscript(*s.operands[0]), ", ", operand(1), ")");
+    };
     const auto major = [&] { return s.operands[4]->bits != 0 ? "col_major" : "row_major"; };
     switch (s.action) {
       case Action::Let: return concat("let ", operand(0), " = ", operand(1));
@@ -128,9 +141,13 @@ class WgslPrinter final : Printer {
         return concat(
             "var ", operand(0),
             s.operands.size() > 1 ? " = " + operand(1) : ": " + type(s.operands[0]->type));
-      case Action::Assign: return concat(operand(0), " = ", operand(1));
-      case Action::AtomicAnd: return concat("atomicAnd(&", list(s.operands), ")");
-      case Action::AtomicOr: return concat("atomicOr(&", list(s.operands), ")");
+      case Action::Assign:
+        return is_atomic(*s.operands[0]) ? atomic("atomicStore")
+                                         : concat(operand(0), " = ", operand(1));
+      case Action::AtomicAnd: return atomic("atomicAnd");
+      case Action::AtomicOr: return atomic("atomicOr");
+      case Action::Increment:
+        return concat("let ", operand(0), " = atomicAdd(&", subscript(*s.operands[1]), ", 1u)");
       case Action::If: return concat("if ", operand(0));
       case Action::For: return concat("for (var ", loop_control(s), ")");
       case Action::Return: return "return";
@@ -145,7 +162,7 @@ class WgslPrinter final : Printer {
   }
 
   bool uses_f16_ = false;
-  std::set<std::string> atomics_;  ///< The buffers that are only ever changed atomically.
+  std::set<std::string> atomics_;  ///< The arrays that are changed atomically.
 };
 
 }  // namespace

@@ -41,8 +41,9 @@ def test_verify_passes():
 
 
 def test_bench_runs_every_scheme_and_writes_json(tmp_path):
-    listed = run("anygemm", "bench", "1", "1", "1", "--scheme", "?", status=105)
-    schemes = re.search(r"\{(.*)\}", listed)[1].split(",")
+    listed = run("anygemm", "bench", "1", "1", "1", "--scheme", "?", status=1)
+    schemes = re.search("there are (.*)", listed)[1].split(", ")
+    schemes += ["f16+gated", "q4+residual", "q8+image", "q4_k+moe"]
     suite, results = tmp_path / "suite.tsv", tmp_path / "results.json"
     # As a spreadsheet saves it.
     lines = ["K\tScheme\tgroup\tn\tm", "", *(f"256\t{name}\tall\t8\t65" for name in schemes)]

@@ -23,6 +23,7 @@ inline DeviceCaps hopper() {
           .cores = 132,
           .max_invocations = 1024,
           .max_shared_bytes = 49152,
+          .max_bindings = 8,
           .max_binding_bytes = 0xFFFFFFFF,
           .float16 = true,
           .storage16 = true,

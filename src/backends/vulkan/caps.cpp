@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/vulkan/driver_faults.h"
+
 namespace anygemm::vulkan {
 namespace {
 
@@ -111,22 +113,34 @@ DeviceCaps query_caps(const Adapter& adapter, const Enabled& enabled) {
           std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]),
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_workgroups = limits.maxComputeWorkGroupCount[0],
+      .max_bindings = limits.maxPerStageDescriptorStorageBuffers,
       .max_binding_bytes = limits.maxStorageBufferRange,
       .max_buffer_bytes = largest_buffer(adapter),
+      .max_image_side = limits.maxImageDimension2D,
       .binding_alignment = static_cast<u32>(limits.minStorageBufferOffsetAlignment),
       .float16 = enabled.float16,
       .storage16 = enabled.storage16,
       .integer_dot = enabled.integer_dot,
       .weight_addresses = enabled.addresses,
-      .operand_addresses = enabled.callers_have_addresses};
-  if (adapter.version >= VK_API_VERSION_1_2) {
-    const auto driver = query<VkPhysicalDeviceDriverProperties>(
-        adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
-    caps.driver = std::string(driver.driverName) + " " + driver.driverInfo;
-  }
+      .operand_addresses = enabled.callers_have_addresses,
+      .matrices_last = kind_of(adapter.properties) == DeviceKind::Integrated,
+      .flexible_matrices = enabled.flexible_matrices};
   if (enabled.matrices && enabled.memory_model && enabled.full_subgroups) {
     caps.matrix_units = list_matrix_units(adapter, enabled);
   }
+  if (adapter.version < VK_API_VERSION_1_2) return caps;
+
+  const auto driver = query<VkPhysicalDeviceDriverProperties>(
+      adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+  caps.driver = std::string(driver.driverName) + " " + driver.driverInfo;
+  DriverIdentity identity{driver.driverID};
+  if (adapter.version >= VK_API_VERSION_1_3) {
+    const auto more = query<VkPhysicalDeviceVulkan13Properties>(
+        adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
+    identity.min_subgroup_size = more.minSubgroupSize;
+    identity.mixed_sign_dot = more.integerDotProduct4x8BitPackedMixedSignednessAccelerated != 0;
+  }
+  apply_known_faults(identity, caps);
   return caps;
 }
 

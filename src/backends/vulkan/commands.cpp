@@ -1,7 +1,5 @@
 #include "backends/vulkan/commands.h"
 
-#include <algorithm>
-
 #include "backends/vulkan/buffer.h"
 #include "backends/vulkan/pipeline.h"
 
@@ -15,24 +13,30 @@ u64 address_of(const Context& context, const Range& range, const ArgBuffers& buf
   return context.vk().GetBufferDeviceAddress(context.device(), &info) + range.offset;
 }
 
-void write_descriptors(const Context& context, VkDescriptorSet set, const Dispatch& dispatch,
-                       const ArgBuffers& buffers) {
-  std::array<VkDescriptorBufferInfo, kPorts> infos{};
+void write_descriptors(const Context& context, VkDescriptorSet set, const PortTypes& types,
+                       const Dispatch& dispatch, const ArgBuffers& buffers) {
+  std::array<VkDescriptorBufferInfo, kPorts> ranges{};
+  std::array<VkDescriptorImageInfo, kPorts> images{};
   std::array<VkWriteDescriptorSet, kPorts> writes{};
+  u32 count = 0;
   for (u32 port = 0; port < kPorts; ++port) {
-    // An unused port repeats an input, or it would keep a stale buffer of the recycled set.
-    const auto used = std::ranges::find_if(dispatch.ranges, &std::optional<Range>::has_value);
-    const Range range = dispatch.ranges.at(port).value_or(used->value());
-    infos.at(port) = {handle_of(buffers.at(static_cast<size_t>(range.arg))), range.offset,
-                      range.size};
-    writes.at(port) = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                       .dstSet = set,
-                       .dstBinding = port,
-                       .descriptorCount = 1,
-                       .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                       .pBufferInfo = &infos.at(port)};
+    if (!types[port]) continue;
+    const Range& range = dispatch.ranges[port].value();
+    const BufferPtr& buffer = buffers.at(static_cast<size_t>(range.arg));
+    if (types[port] == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER) {
+      ranges[port] = {handle_of(buffer), range.offset, range.size};
+    } else {
+      images[port] = static_cast<const ImageBuffer&>(*buffer).descriptor();
+    }
+    writes.at(count++) = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                          .dstSet = set,
+                          .dstBinding = port,
+                          .descriptorCount = 1,
+                          .descriptorType = *types[port],
+                          .pImageInfo = &images[port],
+                          .pBufferInfo = &ranges[port]};
   }
-  context.vk().UpdateDescriptorSets(context.device(), kPorts, writes.data(), 0, nullptr);
+  context.vk().UpdateDescriptorSets(context.device(), count, writes.data(), 0, nullptr);
 }
 
 }  // namespace
@@ -42,14 +46,19 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
     : context_(std::move(context)), buffers_(std::move(buffers)) {
   dispatches_.reserve(dispatches.size());
   for (const Dispatch& dispatch : dispatches) {
+    const auto& pipeline = static_cast<const Pipeline&>(*pipelines[dispatch.kernel]);
+    Layout& layout = pipeline.layout();
     Bound& bound = dispatches_.emplace_back(Bound{.pipeline = pipelines[dispatch.kernel],
-                                                  .set = {nullptr, {context_.get()}},
+                                                  .set = {nullptr, {&layout}},
                                                   .groups = dispatch.groups,
                                                   .waits = dispatch.waits});
-    const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
-    if (pipeline.uses_descriptors()) {
-      bound.set.reset(context_->take_descriptor_set());
-      write_descriptors(*context_, bound.set.get(), dispatch, buffers_);
+    if (layout.has_descriptors()) {
+      bound.set.reset(layout.take_set());
+      write_descriptors(*context_, bound.set.get(), layout.types(), dispatch, buffers_);
+    }
+    if (layout.types()[static_cast<u32>(Port::Out)] == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE &&
+        dispatch.waits) {
+      bound.fills = static_cast<const ImageBuffer*>(buffers_[static_cast<size_t>(Arg::Out)].get());
     }
 
     u32& next = bound.constant_count;
@@ -66,11 +75,12 @@ Commands::Commands(ContextPtr context, std::span<const Dispatch> dispatches,
 
 void Commands::record(VkCommandBuffer commands) const {
   const Functions& vk = context_->vk();
-  VkPipelineLayout layout = context_->pipeline_layout();
   for (const Bound& bound : dispatches_) {
     if (bound.waits && &bound != dispatches_.data()) record_compute_barrier(vk, commands);
-    vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                       static_cast<const Pipeline&>(*bound.pipeline).handle());
+    if (bound.fills != nullptr) bound.fills->record_discard(commands);
+    const auto& pipeline = static_cast<const Pipeline&>(*bound.pipeline);
+    VkPipelineLayout layout = pipeline.layout().handle();
+    vk.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle());
     if (VkDescriptorSet set = bound.set.get()) {
       vk.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
                                nullptr);

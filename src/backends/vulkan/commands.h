@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/backend.h"
-#include "backends/vulkan/context.h"
+#include "backends/vulkan/image.h"
 
 namespace anygemm::vulkan {
 
@@ -15,15 +15,16 @@ class Commands final : public anygemm::Commands {
 
  private:
   struct SetReturner {
-    Context* context;
-    void operator()(VkDescriptorSet set) const { context->return_descriptor_set(set); }
+    Layout* layout;
+    void operator()(VkDescriptorSet set) const { layout->return_set(set); }
   };
 
   struct Bound {
     PipelinePtr pipeline;
     std::unique_ptr<VkDescriptorSet_T, SetReturner> set;  ///< Null if addresses serve instead.
-    std::array<u32, Context::kPushConstantBytes / sizeof(u32)> constants{};
+    std::array<u32, kPushConstantBytes / sizeof(u32)> constants{};
     u32 constant_count = 0;
+    const ImageBuffer* fills = nullptr;
     u32 groups = 1;
     bool waits = true;
   };

@@ -35,6 +35,7 @@ struct Enabled {
   bool subgroup_size_control = false;
   bool full_subgroups = false;
   bool matrices = false;
+  bool flexible_matrices = false;
   bool bfloat16 = false;
   bool statistics = false;
 };

@@ -20,7 +20,7 @@
   X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) \
   X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdWriteTimestamp) \
   X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) \
-  X(CreatePipelineCache) X(DestroyPipelineCache) X(GetPipelineCacheData) \
+  X(CreateImageView) X(DestroyImageView) X(CreatePipelineCache) X(DestroyPipelineCache) X(GetPipelineCacheData) \
   X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineLayout) X(CreateQueryPool) \
   X(CreateShaderModule) X(DestroyCommandPool) X(DestroyDescriptorPool) \
   X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyPipeline) \

@@ -110,6 +110,17 @@ OwnDevice open_device(u32 index) {
     chain(features.core, statistics);
   }
 
+  // This lets a software device run the matrix shapes of other vendors' profiles.
+  VkPhysicalDeviceCooperativeMatrix2FeaturesNV flexible{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV,
+      .cooperativeMatrixFlexibleDimensions = VK_TRUE};
+  const bool emulates = kind_of(adapter.properties) == DeviceKind::Software &&
+                        adapter.offers(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME);
+  if (emulates) {
+    extensions.push_back(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME);
+    chain(features.core, flexible);
+  }
+
   const float priority = 0.5F;
   const VkDeviceQueueCreateInfo queue_info{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = choose_family(adapter),
@@ -130,8 +141,9 @@ OwnDevice open_device(u32 index) {
     destroy(handle, nullptr);
   });
 
-  const auto context = std::make_shared<Context>(
-      adapter, device, read_enabled_features(adapter, info, true), std::move(owner));
+  Enabled enabled = read_enabled_features(adapter, info, true);
+  enabled.flexible_matrices = emulates;
+  const auto context = std::make_shared<Context>(adapter, device, enabled, std::move(owner));
   VkQueue queue = VK_NULL_HANDLE;
   vk.GetDeviceQueue(device, queue_info.queueFamilyIndex, 0, &queue);
   return {std::make_unique<VulkanBackend>(context),

@@ -1,7 +1,5 @@
 #include "backends/vulkan/pipeline.h"
 
-#include <algorithm>
-
 #include "backends/vulkan/caps.h"
 #include "core/error.h"
 #include "shader/glsl.h"
@@ -9,8 +7,19 @@
 namespace anygemm::vulkan {
 namespace {
 
-Owned<VkPipeline> create(const Context& context, Compiler& compiler, const shader::Kernel& kernel,
-                         u32 subgroup_size) {
+PortTypes port_types(const shader::Kernel& kernel) {
+  PortTypes types;
+  for (const shader::BufferDecl& buffer : kernel.buffers) {
+    if (buffer.by_address) continue;
+    types.at(buffer.binding) = buffer.image.dimensions == 0 ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
+                               : buffer.writable            ? VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
+                                                            : VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+  }
+  return types;
+}
+
+Owned<VkPipeline> create(const Context& context, const Layout& layout, Compiler& compiler,
+                         const shader::Kernel& kernel, u32 subgroup_size) {
   const Functions& vk = context.vk();
   const std::vector<u32> spirv = compiler.spirv(shader::print_glsl(kernel));
   const VkShaderModuleCreateInfo module_info{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -25,7 +34,7 @@ Owned<VkPipeline> create(const Context& context, Compiler& compiler, const shade
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module.get(),
                 .pName = "main"},
-      .layout = context.pipeline_layout()};
+      .layout = layout.handle()};
   if (context.enabled().statistics) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo pinned{
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
@@ -47,11 +56,11 @@ Owned<VkPipeline> create(const Context& context, Compiler& compiler, const shade
 Pipeline::Pipeline(ContextPtr context, Compiler& compiler, const shader::Kernel& kernel,
                    u32 subgroup_size)
     : context_(std::move(context)),
-      handle_(create(*context_, compiler, kernel, subgroup_size)),
-      uses_descriptors_(!std::ranges::all_of(kernel.buffers, &shader::BufferDecl::by_address)),
+      layout_(context_->layout(port_types(kernel))),
+      handle_(create(*context_, layout_, compiler, kernel, subgroup_size)),
       addressed_bindings_(kernel.addressed_bindings()) {
   ensure(addressed_bindings_.size() * sizeof(u64) + kernel.parameters.size() * sizeof(u32) <=
-             Context::kPushConstantBytes,
+             kPushConstantBytes,
          "a kernel's parameters fit in push constants");
   for (const shader::ParameterDecl& parameter : kernel.parameters) {
     parameter_ids_.push_back(parameter.id);

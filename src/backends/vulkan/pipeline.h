@@ -11,15 +11,15 @@ class Pipeline final : public anygemm::Pipeline {
 
   std::string statistics() const override;
   VkPipeline handle() const { return handle_.get(); }
-  bool uses_descriptors() const { return uses_descriptors_; }
+  Layout& layout() const { return layout_; }
   // The push constants: these bindings' addresses, then these parameters.
   const std::set<u32>& addressed_bindings() const { return addressed_bindings_; }
   const std::vector<u32>& parameter_ids() const { return parameter_ids_; }
 
  private:
   ContextPtr context_;
+  Layout& layout_;
   Owned<VkPipeline> handle_;
-  bool uses_descriptors_;
   std::set<u32> addressed_bindings_;
   std::vector<u32> parameter_ids_;
 };

@@ -11,6 +11,7 @@ namespace anygemm::vulkan {
 namespace {
 
 constexpr u64 kStagingBytes = u64{16} << 20;
+constexpr u64 kSecond = 1'000'000'000;
 constexpr size_t kCallsPerBatch = 32;
 // Bounds the memory that finished-with buffers hold while the host runs ahead of the GPU.
 constexpr size_t kBatchesInFlight = 3;
@@ -39,7 +40,7 @@ class BatchingQueue final : public Queue {
 
   ~BatchingQueue() override {
     for (const Batch& batch : in_flight_) {
-      vk_.WaitForFences(context_->device(), 1, &batch.fence.get(), VK_TRUE, kForever);
+      vk_.WaitForFences(context_->device(), 1, &batch.fence.get(), VK_TRUE, hung_ ? 0 : patience());
     }
   }
 
@@ -108,13 +109,17 @@ class BatchingQueue final : public Queue {
     check(vk_.GetQueryPoolResults(context_->device(), queries.get(), 0, 2, sizeof(ticks),
                                   ticks.data(), sizeof(u64), VK_QUERY_RESULT_64_BIT),
           "reading timestamps");
-    const u64 elapsed = (ticks[1] - ticks[0]) & (kForever >> (64 - timestamp_bits_));
+    const u64 elapsed = (ticks[1] - ticks[0]) & (kSaturated >> (64 - timestamp_bits_));
     return static_cast<double>(elapsed) * context_->adapter().properties.limits.timestampPeriod /
            1e3;
   }
 
  private:
-  static constexpr u64 kForever = std::numeric_limits<u64>::max();
+  /// Not every driver has a watchdog. A software one may also be compiling.
+  u64 patience() const {
+    return (context_->adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1200 : 60) *
+           kSecond;
+  }
 
   /// After a failure, earlier work may never have run. No later read must look as if it had.
   template <class Action>
@@ -197,8 +202,12 @@ class BatchingQueue final : public Queue {
           vk_.GetFenceStatus(device, batch.fence.get()) == VK_NOT_READY) {
         return;
       }
-      check(vk_.WaitForFences(device, 1, &batch.fence.get(), VK_TRUE, kForever),
-            "waiting for the GPU");
+      const VkResult result = vk_.WaitForFences(device, 1, &batch.fence.get(), VK_TRUE, patience());
+      hung_ = result == VK_TIMEOUT;
+      if (hung_)
+        fail(Status::DeviceLost, "the GPU did not finish a submission in ", patience() / kSecond,
+             " s");
+      check(result, "waiting for the GPU");
       check(vk_.ResetFences(device, 1, &batch.fence.get()), "waiting for the GPU");
       batch.held.clear();
       spare_.splice(spare_.end(), in_flight_, in_flight_.begin());
@@ -215,6 +224,7 @@ class BatchingQueue final : public Queue {
   std::list<Batch> spare_;  ///< The first is the one that is being recorded, if any is.
   std::list<Batch> in_flight_;
   bool recording_ = false;
+  bool hung_ = false;
   u64 held_bytes_ = 0;  ///< Staging memory in the open batch.
   std::exception_ptr failure_;
 };

@@ -34,6 +34,9 @@ class VulkanBackend final : public Backend {
     return std::make_shared<Buffer>(context_, size, Memory::Device);
   }
 
+  BufferPtr allocate_image(u32 width, u32 height) override {
+    return std::make_shared<ImageBuffer>(context_, width, height);
+  }
   CommandsPtr bind(std::span<const Dispatch> dispatches, std::span<const PipelinePtr> pipelines,
                    const ArgBuffers& buffers) override {
     return std::make_shared<Commands>(context_, dispatches, pipelines, buffers);

@@ -17,14 +17,19 @@ DeviceCaps caps_of(const Description& device) {
                                   device.max_compute_workgroup_size_x),
       .max_shared_bytes = device.max_compute_workgroup_storage_size,
       .max_workgroups = device.max_compute_workgroups_per_dimension,
+      .max_bindings = 8,
+      // WebGPU computes on the graphics queue, where NVIDIA keeps the rest as cache.
+      .resident_shared_bytes = 56 << 10,
       .max_binding_bytes = std::min<u64>(device.max_storage_buffer_binding_size, 0xFFFFFFFF),
       .max_buffer_bytes = device.max_buffer_size,
+      .max_image_side = 0,
       .binding_alignment = device.min_storage_buffer_offset_alignment,
       .float16 = device.shader_f16,
       .storage16 = device.shader_f16,
       .integer_dot = device.packed_dot,
       .matrix_elements = false,
       .exclusive_writes = true,
+      .matrices_last = device.kind == DeviceKind::Integrated,
       .matrix_units = preferred_units(device.subgroup_matrix_configs)};
   std::erase_if(caps.matrix_units, [&](const MatrixUnit& unit) {
     return unit.input == DType::BF16 || (unit.input == DType::F16 && !device.shader_f16);

@@ -41,6 +41,7 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
     const bool along_k = grain_of(operand_spec(kernel, port)).along_k;
     const u32 line_words = (along_k ? group.k : layout.group_outer) / per_word(unit.input);
     layout.pitch = round_up(line_words, 4) + 4;
+    layout.stages = tactic.prefetch == Prefetch::InPlace ? 1 : 2;
     layout.stage_words = layout.pitch * (along_k ? layout.group_outer : group.k);
   }
   return layout;

@@ -16,9 +16,12 @@ struct FeedLayout {
   u32 group_outer;
   Interleave outer;
   Interleave depth;
-  u32 lead = 1;         ///< A step's first matrices, which are loaded during the step before.
-  u32 pitch = 0;        ///< Words from one line of a stage to the next.
-  u32 stage_words = 0;  ///< The size of one of its two stages.
+  u32 lead = 1;   ///< A step's first matrices, which are loaded during the step before.
+  u32 pitch = 0;  ///< Words from one line of a stage to the next.
+  u32 stages = 2;
+  u32 stage_words = 0;  ///< The size of one stage.
+
+  u32 shared_words() const { return stages * stage_words; }
 };
 
 FeedLayout layout_of(const GemmKernel& kernel, Port port);
@@ -46,7 +49,7 @@ class Feed {
   virtual shader::Values fragments(u32 slice) = 0;
 };
 
-/// Through double-buffered shared memory, from word `start`. It works on any device.
+/// Through shared memory, from word `start`. It works on any device.
 std::unique_ptr<Feed> open_staged_feed(const GemmKernel& kernel, const Tile& tile,
                                        const FeedLayout& layout, const FeedOrigin& origin,
                                        const shader::Array& shared, u32 start);

@@ -31,8 +31,9 @@ const char* objection(const GemmKernel& kernel) {
 }
 
 u32 shared_words(const GemmKernel& kernel) {
-  const u32 stage = layout_of(kernel, Port::A).stage_words + layout_of(kernel, Port::B).stage_words;
-  return std::max({2 * stage, MatrixSums::shared_words(kernel), 1U});
+  const u32 stages =
+      layout_of(kernel, Port::A).shared_words() + layout_of(kernel, Port::B).shared_words();
+  return std::max({stages, MatrixSums::shared_words(kernel), 1U});
 }
 
 void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
@@ -56,7 +57,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
                          : open_direct_feed(kernel, tile, layout, {outer, worker_k});
   };
   const auto a = open(a_layout, row, 0);
-  const auto b = open(b_layout, column, 2 * a_layout.stage_words);
+  const auto b = open(b_layout, column, a_layout.shared_words());
   MatrixSums sums(kernel, tile, epilogue, row, column, worker_k);
 
   const auto turn = [&] {
@@ -69,7 +70,13 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   b->prepare(tile.k_begin);
   sums.prepare(tile.k_begin);
   turn();
-  const bool late = tactic.prefetch == Prefetch::Late;
+  const bool late = tactic.prefetch >= Prefetch::Late;
+  const bool in_place = tactic.prefetch == Prefetch::InPlace;
+  const auto prepare = [&](const Value& k) {
+    a->prepare(k);
+    // A staged operand must be ready by the barrier.
+    if (!late || b_layout.staged) b->prepare(k);
+  };
   const auto multiply_step = [&](const Value& k) {
     a->begin(k);
     b->begin(k);
@@ -77,11 +84,13 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     sums.prepare(k + step);
     for (u32 slice = 0; slice < slices; ++slice) {
       const bool last = slice + 1 == slices;
-      if (late ? last : slice == 0) a->prepare(k + step);
-      // A staged operand must be ready by the barrier.
-      if (late ? last && b_layout.staged : slice == 0) b->prepare(k + step);
+      if (late ? last && !in_place : slice == 0) prepare(k + step);
       const Values from_a = a->fragments(slice);
       const Values from_b = b->fragments(slice);
+      if (last && in_place) {
+        barrier();
+        prepare(k + step);
+      }
       for (u32 row = 0; row < from_a.size(); ++row) {
         if (last && row + a_layout.lead == from_a.size()) turn();
         sums.add(slice, row, from_a[row], from_b);

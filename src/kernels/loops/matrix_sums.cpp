@@ -21,9 +21,9 @@ u32 lane_run(const GemmKernel& kernel) {
 /// Whether lanes hold finished sums in runs that they can store with coalesced accesses.
 bool lanes_can_store(const GemmKernel& kernel) {
   if (!kernel.unit.sum_lanes || kernel.tactic.workers.k > 1) return false;
-  const ResultSpec& out = kernel.epilogue.out;
-  if (out.width() > 1) return lane_run(kernel) >= out.width();
-  return lane_run(kernel) == 1 && out.access == Access::Rows;
+  const EpilogueSpec& epilogue = kernel.epilogue;
+  if (epilogue.out.width() > 1) return lane_run(kernel) >= epilogue.width();
+  return lane_run(kernel) == epilogue.width() && epilogue.out.access == Access::Rows;
 }
 
 /// Other sums pass through shared memory, one row of each subgroup's matrices at a time.

@@ -31,7 +31,7 @@ class StagedFeed final : public Feed {
   }
 
   void prepare(const Value& k) override {
-    const Value stage = let("stage", below(2, parity_ ^ 1) * layout_.stage_words + start_);
+    const Value stage = let("stage", stage_at(parity_ ^ 1) + start_);
     stager_.advance(k, [&](const Corner& corner, const Patch& patch) {
       // Positions add: a corner and an offset within its patch have no bits in common.
       const Value first =
@@ -60,6 +60,10 @@ class StagedFeed final : public Feed {
   }
 
  private:
+  Value stage_at(const Value& parity) const {
+    return layout_.stages == 1 ? 0 : below(2, parity) * layout_.stage_words;
+  }
+
   Value offset(const Value& outer, const Value& k) const {
     return along_k_ ? outer * layout_.pitch + k / per_word_ : k * layout_.pitch + outer / per_word_;
   }
@@ -67,7 +71,7 @@ class StagedFeed final : public Feed {
   /// Adds a slice's next matrices until there are `count`.
   void load(u32 slice, u32 count, Values& fragments) const {
     const Major major = along_k_ == (layout_.port == Port::A) ? Major::Row : Major::Column;
-    const Value first = let("first", below(2, parity_) * layout_.stage_words + own_);
+    const Value first = let("first", stage_at(parity_) + own_);
     for (u32 i = fragments.size(); i < count; ++i) {
       const Value at = first + (offset(i * layout_.fragment_outer, slice * slice_depth_) + start_);
       fragments.push_back(shared_.load_matrix(layout_.fragment, at, layout_.pitch, major));

@@ -1,5 +1,7 @@
 #include "kernels/operands/strided.h"
 
+#include "kernels/memory.h"
+
 #include <algorithm>
 
 namespace anygemm {
@@ -20,8 +22,8 @@ class Strided final : public Operand {
         aligned_(spec.aligned && std::has_single_bit(length_) && length_ >= per_),
         vector_(aligned_ ? std::min(length_, 4 * per_) : per_),
         stride_(param(window.port, spec.along_k ? Place::RowStride : Place::ColumnStride)),
-        array_(Array::input(name_of(window.port), static_cast<u32>(window.port),
-                            word_vector(vector_ / per_), window.by_address)) {}
+        memory_(name_of(window.port), window.port, word_vector(vector_ / per_),
+                {spec.image, spec.type, window.by_address}) {}
 
   Values fetch(const Corner& corner) const override {
     // With whole steps, only a prefetch can pass the end of k, and then all of it does.
@@ -42,7 +44,7 @@ class Strided final : public Operand {
         const Value start = let("line", window_.origin / vector_ + index * (stride_ / vector_));
         for (u32 i = 0; i < length_ / vector_; ++i) {
           fetched.push_back(
-              array_.load(start + clamped(position(vector_) + i, size / vector_ - 1)));
+              memory_.load(start + clamped(position(vector_) + i, size / vector_ - 1)));
         }
         continue;
       }
@@ -51,9 +53,9 @@ class Strided final : public Operand {
       const Value first = let("first_word", (start + position(1)) / per_);
       const Value last = let("last_word", (start + size - 1) / per_);
       for (u32 i = 0; i < words_in_line(); ++i) {
-        fetched.push_back(array_.load(clamped(first + i, last)));
+        fetched.push_back(memory_.load(clamped(first + i, last)));
       }
-      if (per_ > 1) fetched.push_back(array_.load(min(first + words_in_line(), last)));
+      if (per_ > 1) fetched.push_back(memory_.load(min(first + words_in_line(), last)));
     }
     return fetched;
   }
@@ -114,7 +116,7 @@ class Strided final : public Operand {
   bool aligned_;
   u32 vector_;  ///< Elements in one load.
   Value stride_;
-  Array array_;
+  Memory memory_;
 };
 
 }  // namespace

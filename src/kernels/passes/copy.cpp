@@ -1,5 +1,7 @@
+#include "kernels/memory.h"
 #include "kernels/passes/passes.h"
 #include "kernels/schedule.h"
+#include "kernels/weights/layout.h"
 #include "kernels/words.h"
 
 namespace anygemm {
@@ -21,6 +23,16 @@ Kernel generate(const CopyKernel& /*kernel*/) {
     Array::output("copy", static_cast<u32>(Port::Out), kU32)
         .store(param(Port::Out, Place::Offset) + word,
                funnel(low, high, let("shift", byte % 4 * 8)));
+  });
+}
+
+Kernel generate(const TexelsKernel& /*kernel*/) {
+  return build(TexelsKernel::kInvocations, [] {
+    const Value index =
+        let("index", group_index() * TexelsKernel::kInvocations + invocation_index());
+    return_if(param(Param::N) <= index);
+    const Value vector = Memory("packed", Port::A, word_vector(4), {}).load(index);
+    Memory("weights", Port::Out, word_vector(4), {kWeightsImage}).store(index, vector);
   });
 }
 

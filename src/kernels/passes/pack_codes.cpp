@@ -1,5 +1,5 @@
 // Packs any quantised scheme. A workgroup takes one block of rows, and a team one cell's four.
-#include "kernels/operands/strided.h"
+#include "kernels/passes/packed_block.h"
 #include "kernels/passes/passes.h"
 #include "kernels/passes/team.h"
 #include "kernels/weights/layout.h"
@@ -18,14 +18,15 @@ class Packer {
         scheme_(scheme_of(source_)),
         format_(packed_format(source_, 0, 0, 1).quantization.value()),
         tile_(tile),
-        tensors_(source_, tile),
-        layout_(packed_format(source_, 0, 0, 1), tile.sizes.n, tile.sizes.k),
+        block_(tile, source_.gated),
+        layout_(packed_format(source_, 0, 0, 1), block_.rows(), tile.sizes.k),
         team_(kernel.invocations * kCell.outer / kBlock.outer, kernel.invocations),
-        first_row_(let("first_row", tile.column + team_.index() * kCell.outer)),
+        first_row_(let("first_row", block_.first_row() + team_.index() * kCell.outer)),
         origin_(let("origin", tile.origin(Port::Out))),
         packed_(Array::output("packed", static_cast<u32>(Port::Out), kU32)) {}
 
   void run() {
+    if (source_.gated) return_if(layout_.padded_n() <= block_.first_row());
     Values channels(kCell.outer, 1.0F);
     if (format_.group() > 0) {
       channels = normalise();
@@ -50,14 +51,17 @@ class Packer {
     when(team_.leads(), [&] { store(region, first_row_ / 4, pack_all(DType::F32, values)); });
   }
 
-  Value row_inside(u32 row) const { return first_row_ + row < tile_.sizes.n; }
-  Value source_row(u32 row) const { return let("n", min(first_row_ + row, tile_.sizes.n - 1)); }
+  Value row_inside(u32 row) const { return first_row_ + row < block_.rows(); }
+  Value source_row(u32 row) const {
+    return let("n", min(block_.source_row(first_row_, row), tile_.sizes.n - 1));
+  }
+  Tensors tensors(u32 row) const { return {source_, block_.source(row)}; }
 
   /// The term that applies to W[row, k]; 0 in the padding.
   Value term(Term term, u32 row, const Value& k) const {
     const std::optional<Table>& table = format_.table(term);
     const Value group = table ? let("group", min(k, tile_.sizes.k - 1) / table->group) : 0;
-    const Value value = scheme_.term(tensors_, term, source_row(row), group);
+    const Value value = scheme_.term(tensors(row), term, source_row(row), group);
     return let("term", select(row_inside(row) && k < tile_.sizes.k, value, 0.0F));
   }
 
@@ -117,16 +121,16 @@ class Packer {
   Values read_codes(const Value& k) const {
     std::optional<Patch> bytes;
     if (scheme_.code == nullptr) {
-      bytes = read_strided(source_.values, tile_, Port::B, kCell, {first_row_, k});
+      bytes = block_.read(source_.values, {first_row_, k});
     }
     Values codes;
     for (u32 row = 0; row < kCell.outer; ++row) {
       const Value n = source_row(row);
       for (u32 i = 0; i < kCell.depth; ++i) {
-        const Value code = bytes
-                               ? field_of(DType::U8, bytes->lines[row][i / 4], i % 4) ^
-                                     (source_.values.type == DType::I8 ? 0x80 : 0)
-                               : scheme_.code(tensors_, n, let("k", min(k + i, tile_.sizes.k - 1)));
+        const Value code =
+            bytes ? field_of(DType::U8, bytes->lines[row][i / 4], i % 4) ^
+                        (source_.values.type == DType::I8 ? 0x80 : 0)
+                  : scheme_.code(tensors(row), n, let("k", min(k + i, tile_.sizes.k - 1)));
         codes.push_back(
             let("code", select(row_inside(row) && k + i < tile_.sizes.k, code, format_.centre)));
       }
@@ -182,7 +186,7 @@ class Packer {
   const Scheme& scheme_;
   Quantization format_;
   Tile tile_;
-  Tensors tensors_;
+  PackedBlock block_;
   Layout<Value> layout_;
   Team team_;
   Value first_row_;

@@ -13,5 +13,7 @@ shader::Kernel generate(const ReduceKernel& kernel);
 shader::Kernel generate(const ScalesKernel& kernel);
 shader::Kernel generate(const CodesKernel& kernel);
 shader::Kernel generate(const CopyKernel& kernel);
+shader::Kernel generate(const TexelsKernel& kernel);
+shader::Kernel generate(const SortKernel& kernel);
 
 }  // namespace anygemm

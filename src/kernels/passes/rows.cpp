@@ -4,6 +4,7 @@
 #include "kernels/passes/team.h"
 #include "kernels/result.h"
 #include "kernels/rounding.h"
+#include "kernels/routing.h"
 #include "kernels/weights/layout.h"
 
 namespace anygemm {
@@ -23,7 +24,19 @@ class RowCopier {
         row_(let("row", tile.row + team_.index())),
         out_(Array::output("rows", static_cast<u32>(Port::Out), word_vector(4))),
         start_(let("start", (tile.origin(Port::Out) + row_ * param(Port::Out, Place::RowStride)) /
-                                per_vector())) {}
+                                per_vector())),
+        source_(tile),
+        source_row_(let("source_row", min(row_, tile.sizes.m - 1))),
+        exists_(row_ < tile.sizes.m) {
+    if (!kernel.sorted) return;
+    const SortedRow home(source_row_);
+    exists_ = exists_ && home.exists();
+    source_row_ = home.row;
+    source_.sizes.m = home.row + 1;
+    source_.batched = true;
+    source_.outer_batch = 0;
+    source_.inner_batch = home.slot;
+  }
 
   void copy() const {
     team_.share(end(), kRun.depth,
@@ -64,7 +77,7 @@ class RowCopier {
     const Value scale =
         select(equal(total[1], 0),
                bitcast(kU32, select(mirrored, 0.0F - affine.scale, affine.scale)), 0x7FC00000);
-    when(team_.leads() && row_ < tile_.sizes.m, [&] {
+    when(team_.leads() && exists_, [&] {
       store(end(), {scale, bitcast(kU32, mirror(affine.zero)), bitcast(kU32, total[0]), 0});
     });
   }
@@ -77,13 +90,11 @@ class RowCopier {
   };
 
   u32 per_vector() const { return 4 * per_word(kernel_.type); }
-  /// Teams past the last row have nothing to do, but must still reach the barriers.
-  Value end() const {
-    return select(row_ < tile_.sizes.m, round_up(tile_.sizes.k, kBlock.depth), 0);
-  }
+  /// Teams without a row have nothing to do, but must still reach the barriers.
+  Value end() const { return select(exists_, round_up(tile_.sizes.k, kBlock.depth), 0); }
 
   Patch read(const Value& k) const {
-    return read_strided(kernel_.source, tile_, Port::A, kRun, {row_, k});
+    return read_strided(kernel_.source, source_, Port::A, kRun, {source_row_, k});
   }
   Values elements(const Value& k) const {
     return unpack_all(kernel_.source.type, read(k).lines[0], kRun.depth);
@@ -121,8 +132,8 @@ class RowCopier {
   }
 
   Value given(Port port, DType type) const {
-    const ResultMatrix column({type}, port, tile_.origin(port));
-    return column.load(min(row_, tile_.sizes.m - 1), 0)[0];
+    const ResultMatrix column({type}, port, source_.origin(port));
+    return column.load(source_row_, 0)[0];
   }
 
   Affine row_affine() const {
@@ -145,6 +156,9 @@ class RowCopier {
   Value row_;
   Array out_;
   Value start_;
+  Tile source_;  ///< The matrix that the row comes from.
+  Value source_row_;
+  Value exists_;
 };
 
 }  // namespace

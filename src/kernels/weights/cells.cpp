@@ -1,5 +1,7 @@
 #include "kernels/weights/cells.h"
 
+#include "kernels/memory.h"
+
 namespace anygemm {
 
 using namespace shader;
@@ -34,8 +36,9 @@ Value Cells::cell(const Corner& inside, u32 planes) const {
 }
 
 Value Cells::load(u32 words, const Value& region, const Value& index) const {
-  return Array::input("weights", static_cast<u32>(window_.port), word_vector(words),
-                      window_.by_address)
+  const Home home{.image = format_.in_image ? kWeightsImage : Image{},
+                  .by_address = window_.by_address};
+  return Memory("weights", window_.port, word_vector(words), home)
       .load((window_.origin + region) * (4 / words) + index);
 }
 

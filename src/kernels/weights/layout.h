@@ -9,6 +9,7 @@
 // 6-bit codes by cell, and then each table as [block of rows][group][row].
 #pragma once
 
+#include "core/view.h"
 #include "core/weight_format.h"
 #include "kernels/operands/patch.h"
 
@@ -18,6 +19,8 @@ constexpr PatchShape kCell{4, 8};
 constexpr PatchShape kBlock{32, 32};
 constexpr u32 kCellsInBlock = 32;
 constexpr u32 kVectorBytes = 16;
+/// In an image, each vector is a texel. Its rows are as long as every device allows.
+constexpr Image kWeightsImage{.dimensions = 2, .width_bits = 12};
 
 /// The nibble of a word that holds the low bits of code k. One mask then frees two neighbours
 /// into the halves of a word, as matrix units take them.

@@ -31,8 +31,6 @@ Ref<WGPUShaderModuleImpl> compile_wgsl(Context& context, std::string_view source
 struct Pipeline final : anygemm::Pipeline {
   Pipeline(Context& context, const shader::Kernel& kernel);
 
-  std::string statistics() const override { return {}; }
-
   Signature signature;
   Ref<WGPUBindGroupLayoutImpl> layout;
   Ref<WGPUComputePipelineImpl> handle;
