@@ -97,7 +97,9 @@ void calibrate(Device& device, Queue& queue) {
   // Nearly all of the time goes to the driver's compiler, so the checks run side by side.
   std::vector<std::future<std::pair<Check, std::string>>> results;
   for (const Check& basic : basic_checks(caps)) {
-    results.push_back(std::async([&calibrator, basic] {
+    // A host that has recorded its findings itself may have no threads.
+    const auto launch = device.finding(basic.name()) ? std::launch::deferred : std::launch::async;
+    results.push_back(std::async(launch, [&calibrator, basic] {
       const Check check = calibrator.with_lane_maps(basic);
       return std::pair(check, calibrator.fault_of(check));
     }));
