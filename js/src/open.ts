@@ -31,7 +31,7 @@ export interface OpenOptions extends ContextOptions {
   powerPreference?: GPUPowerPreference;
 }
 
-// Dawn in Node crashes if a GPU object is collected while its devices are in use.
+// In Node, Dawn lasts only as long as its GPU object, of which the caller may keep no reference.
 const sources = new WeakMap<GPUDevice, GPU>();
 
 async function createContext(

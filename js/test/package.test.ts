@@ -52,6 +52,11 @@ test("it is under 400 KB gzipped", (t) => {
   assert.ok(size < 400_000);
 });
 
+test("it has the library's version", () => {
+  const build = readFileSync(join(source, "../CMakeLists.txt"), "utf8");
+  assert.equal(manifest.version, /project\(anygemm VERSION (\S+)/.exec(build)?.[1]);
+});
+
 test("it runs the manual in Node, which then exits", () => {
   assert.ok(expected.length >= 5);
   write("node.js", nodeStart + program.replaceAll("navigator.gpu", "gpu"));
@@ -92,6 +97,7 @@ const complaints: string[] = [];
 const complain = (message: string) => void complaints.push(message);
 const config = {
   root: project,
+  logLevel: "warn" as const,
   customLogger: {
     ...vite.createLogger("silent"),
     warn: complain,
