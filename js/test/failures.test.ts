@@ -132,7 +132,10 @@ test("a lack of memory is an error, after which the context still works", async 
     context.matmul(long(1 << 14, 1), long(1, 1 << 14)),
   );
 
-  // No test can exhaust a machine's memory safely, so the scope that would report it is mocked.
+  // No test can exhaust memory safely, so its effects are mocked: an invalid buffer, and a report.
+  const create = context.device.createBuffer.bind(context.device);
+  const buffers = t.mock.method(methodsOf(context), "createBuffer");
+  buffers.mock.mockImplementationOnce((descriptor) => create({ ...descriptor, usage: 0 }));
   const pop = context.device.popErrorScope.bind(context.device);
   const scopes = t.mock.method(methodsOf(context), "popErrorScope");
   scopes.mock.mockImplementationOnce(() => pop().then(() => ({ message: "no room" })));
