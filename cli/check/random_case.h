@@ -12,5 +12,7 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
 
 /// Whether the device can run any case on the route.
 bool is_usable(ag_route route, const ag_device_info& device);
+/// The same for one family: quantised weights need matrices with f32 sums.
+bool is_usable(ag_route route, Family family, const ag_device_info& device);
 
 }  // namespace check

@@ -122,12 +122,16 @@ ag::Job Trial::bind(const ag::Plan& plan, const ag::Weights* weights) const {
                     .expert_ids = expert_ids_.slice()});
 }
 
-Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
+const HostMatrix& Trial::output_of(const ag::Plan& plan) {
   write(out_);
   bind(plan).run();
   result_ = out_.host;
   result_.bytes() = read(out_);
-  Verdict verdict = judge(result_, plan.info().tactic.route, samples);
+  return result_;
+}
+
+Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
+  Verdict verdict = judge(output_of(plan), plan.info().tactic.route, samples);
   for (const Input* neighbour : {&b_, &c_}) {
     if (case_.in_arena && read(*neighbour) != neighbour->host.bytes())
       verdict.failure = "an input was overwritten";

@@ -30,6 +30,9 @@ class Trial {
   /// The same, with the planner's choice.
   Verdict run();
 
+  /// The same, with no comparison.
+  const HostMatrix& output_of(const ag::Plan& plan);
+
   /// The output as the last run left it.
   const HostMatrix& output() const { return result_; }
   /// Compares any output with the reference.

@@ -41,9 +41,8 @@ Source source_for(const ag_weights_desc* desc, const DeviceCaps& caps) {
 
 BufferPtr allocate(const Device& device, const WeightFormat& panel) {
   if (!panel.in_image) return device.allocate(packed_bytes(panel));
-  const u64 texels = packed_bytes(panel) / kVectorBytes;
-  return device.backend().allocate_image(std::min<u64>(texels, kWeightsImage.width()),
-                                         ceil_div(texels, kWeightsImage.width()));
+  const Extent size = image_size(panel);
+  return device.backend().allocate_image(size.n, size.m);
 }
 
 void pack(const ag_weights& weights, const Source& source, const Arguments& arguments,

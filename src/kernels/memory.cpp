@@ -24,6 +24,12 @@ Memory::Memory(std::string_view name, Port port, Type element, const Home& home)
 
 Value Memory::coordinates(const Value& texel) const {
   const Image& image = home_.image;
+  if (image.in_rectangles) {
+    const auto [height, width, depth] = Image::kRectangle;
+    const Value run = texel / (height * width);
+    const u32 across = image.width() / width;
+    return make(word_vector(2), {run % across * width + texel % width, run / across * height + texel / width % height});
+  }
   const Value x = texel % image.width();
   const Value rest = texel / image.width();
   if (image.dimensions == 2) return make(word_vector(2), {x, rest});

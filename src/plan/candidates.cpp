@@ -29,6 +29,7 @@ Families matrix_families(bool decodes) {
   return {
       // Many rows.
       {{{128, 32, 64}, {64, 32, 128}}, {{1, 8, 1}}, Staged::A, staged},
+      {{{80, 32, 64}}, {{1, 4, 1}, {1, 8, 1}}, Staged::A, staged},
       {{{64, 64, 32}}, {{1, 4, 1}}, Staged::A, staged},
       {{{64, 64, 32 * roomy}}, {{1, 4, 2}}, Staged::A, staged},
       {{{64, 32, 64}}, {{1, 4, 1}, {1, 4, 2}}, Staged::A, staged},

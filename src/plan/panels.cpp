@@ -47,10 +47,16 @@ std::vector<Panel> panels_of(const WeightFormat& format, const DeviceCaps& caps)
   return panels;
 }
 
+Extent image_size(const WeightFormat& format) {
+  constexpr Extent kRun = Image::kRectangle;
+  const auto columns = static_cast<u32>(ceil_div(packed_bytes(format) / kVectorBytes, kRun.volume()) * kRun.n);
+  return {ceil_div(columns, kWeightsImage.width()) * kRun.m, std::min(columns, kWeightsImage.width())};
+}
+
 bool fits_in_image(const WeightFormat& format, const DeviceCaps& caps) {
   const u64 bytes = packed_bytes(format);
   return bytes > 0 && bytes <= most_panel_bytes(caps) &&
-         ceil_div(bytes / kVectorBytes, kWeightsImage.width()) <= caps.max_image_side;
+         image_size(format).m <= caps.max_image_side;
 }
 
 }  // namespace anygemm

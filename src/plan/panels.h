@@ -16,6 +16,9 @@ struct Panel {
 /// By matrix, and then by row. The first is the largest.
 std::vector<Panel> panels_of(const WeightFormat& format, const DeviceCaps& caps);
 
+/// The rows (m) and columns (n) of texels that weights take in an image.
+Extent image_size(const WeightFormat& format);
+
 /// Whether the weights fit in one of this device's images.
 bool fits_in_image(const WeightFormat& format, const DeviceCaps& caps);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/error.h"
 #include "plan/candidates.h"
@@ -37,12 +38,23 @@ Problem with_size_classes(Problem problem) {
 }
 
 /// The batch of dense products that a grouped one resembles, if its ids are spread at random.
-Problem as_batch(Problem problem, bool sorted) {
-  const double rows = problem.m * problem.batch.count();
-  const double mean = rows / problem.experts->count;
-  const double busy = problem.weights->count * (1 - std::exp(-mean));
-  problem.m = sorted ? static_cast<u64>(std::ceil(mean + std::sqrt(mean))) : 1;
-  problem.batch = {1, {static_cast<u64>(std::ceil(sorted ? busy : mean * problem.weights->count))}};
+Problem as_batch(Problem problem, const Staging& staging, u32 tile_rows) {
+  const double mean = 1.0 * problem.m * problem.batch.count() / problem.experts->count;
+  double matrices = mean;  // For each expert.
+  problem.m = 1;
+  if (staging.sorts()) {
+    // An expert's rows are near enough normal, with their mean as their variance.
+    const double spread = std::sqrt(mean);
+    const double surely = std::floor(std::max(mean - 4 * spread, 0.0) / tile_rows);
+    double tiles = surely;
+    for (double rows = surely * tile_rows; rows < mean + 4 * spread; rows += tile_rows) {
+      tiles += rows == 0 ? 1 - std::exp(-mean) : std::erfc((rows - mean) / spread / std::numbers::sqrt2) / 2;
+    }
+    const double stacked = std::max(std::round(tiles), 1.0);
+    problem.m = static_cast<u64>(std::min(stacked * tile_rows, std::ceil(mean + 4 * spread)));
+    matrices = tiles / static_cast<double>(ceil_div(problem.m, tile_rows));
+  }
+  problem.batch = {1, {static_cast<u64>(std::ceil(matrices * problem.weights->count))}};
   return problem;
 }
 
@@ -95,7 +107,7 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
         refusal = std::move(objection);
         continue;
       }
-      const Problem typical = problem.experts ? as_batch(sized, staging.sorts()) : sized;
+      const Problem typical = problem.experts && !problem.empty() ? as_batch(sized, staging, tactic.group_tile().m) : sized;
       const CostModel model(typical, staging, kernel, caps);
       for (const u32 splits : forced || !staging.can_split() ? std::vector{tactic.splits}
                                                              : useful_splits(sized, caps, tactic)) {

@@ -19,8 +19,9 @@ constexpr PatchShape kCell{4, 8};
 constexpr PatchShape kBlock{32, 32};
 constexpr u32 kCellsInBlock = 32;
 constexpr u32 kVectorBytes = 16;
-/// In an image, each vector is a texel. Its rows are as long as every device allows.
-constexpr Image kWeightsImage{.dimensions = 2, .width_bits = 12};
+/// In an image, each vector is a texel. Its rows are as long as every device allows. GPUs keep
+/// texels in small rectangles, so each plane of a block is one too: 4 wide and 8 high.
+constexpr Image kWeightsImage{.dimensions = 2, .width_bits = 12, .in_rectangles = true};
 
 /// The nibble of a word that holds the low bits of code k. One mask then frees two neighbours
 /// into the halves of a word, as matrix units take them.

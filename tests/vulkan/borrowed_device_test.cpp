@@ -1,6 +1,6 @@
-#include "support/caller.h"
-#include "support/products.h"
-#include "support/validation.h"
+#include "vulkan/caller.h"
+#include "device/products.h"
+#include "vulkan/validation.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 // Corners that random cases reach too rarely.
-#include "support/products.h"
+#include "device/products.h"
 #include "check/parallel.h"
 
 namespace {

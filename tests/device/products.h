@@ -6,7 +6,10 @@
 
 #include "check/trial.h"
 
-/// Those of the backend that ANYGEMM_BACKEND names, with no cache.
+// Each backend's own tests define these. Of the implementations under test, wgpu-native lacks matrices.
+ag_backend tested_backend();
+bool has_matrices();
+
 ag_device_options test_options(const char* profile = nullptr);
 /// The same, held to the least that the backend's API promises.
 ag_device_options minimal_options();
@@ -14,9 +17,8 @@ ag_device_options minimal_options();
 /// The library's own device, shared by all tests.
 const ag::Device& device();
 
-/// The routes that it must have. Of the implementations under test, wgpu-native lacks matrices.
+/// The routes that it must have, the fastest last.
 std::vector<ag_route> routes();
-bool has_matrices();
 
 check::Formula always(double value);
 

@@ -1,18 +1,11 @@
-#include "support/products.h"
-
-#include "anygemm/webgpu.h"
+#include "device/products.h"
 
 ag_device_options test_options(const char* profile) {
-  return {.backend = ag::options_from_environment().backend, .profile = profile};
+  return {.backend = tested_backend(), .profile = profile};
 }
 
 ag_device_options minimal_options() {
-  return test_options(test_options().backend == AG_VULKAN ? "vulkan-minimum" : "webgpu-default");
-}
-
-bool has_matrices() {
-  return test_options().backend == AG_VULKAN ||
-         wgpuAdapterPropertiesSubgroupMatrixConfigsFreeMembers != nullptr;
+  return test_options(tested_backend() == AG_VULKAN ? "vulkan-minimum" : "webgpu-default");
 }
 
 std::vector<ag_route> routes() {

@@ -1,6 +1,6 @@
 // Seeded products of any shape, layout, type, scheme and epilogue, against the float64 reference.
 #include "check/sweep.h"
-#include "support/products.h"
+#include "device/products.h"
 
 namespace {
 

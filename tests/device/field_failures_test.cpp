@@ -1,5 +1,5 @@
 // Kinds of fault that users have reported against other libraries.
-#include "support/products.h"
+#include "device/products.h"
 
 namespace {
 
@@ -93,8 +93,19 @@ TEST(FieldFailure, OneBServesEachFourA) {
   expect_exactly(spec, [&](const Index& i) { return 128 * spec.b(i); });
 }
 
-TEST(FieldFailure, FourBitWeightsFitTheSmallestDevice) {
+TEST(FieldFailure, NoRowsOfASquareAreLeftOut) {
+  Case spec = dense_case(AG_F16, 200, 200, 200);
+  spec.a = spec.b = always(1);
+  expect_exactly(spec, always(200));
+}
+
+TEST(FieldFailure, KernelsFitTheSmallestDevice) {
   const ag::Device minimal(minimal_options());
+  Case square = dense_case(AG_F32, 512, 512, 512);
+  square.a = square.b = always(1);
+  check::Trial floats(minimal, square);
+  floats.output_of(ag::Plan(minimal, floats.gemm()));
+  expect_output(floats, always(512));
   for (const uint64_t m : {1, 2}) {
     Case spec = uniform_q4_case(m, 1024, 1024, 9);
     spec.a = always(1);
@@ -104,24 +115,30 @@ TEST(FieldFailure, FourBitWeightsFitTheSmallestDevice) {
   }
 }
 
-TEST(FieldFailure, EveryRowCountRunsWithNothingLeftToCompile) {
-  constexpr uint64_t kMostRows = 64;
-  constexpr uint64_t kN = 128;
-  constexpr uint64_t kK = 4096;
-  const check::Trial trial(device(), uniform_q4_case(1, kN, kK, 9));
+/// One plan runs ones of every height, with nothing left to compile. All outputs must be K.
+void expect_every_height(Case spec, uint64_t most_rows) {
+  spec.gemm.out.type = AG_F32;
+  const check::Trial trial(device(), spec);
   ag_gemm gemm = trial.gemm();
   gemm.min_m = 1;
-  gemm.m = kMostRows;
+  gemm.m = most_rows;
   const ag::Plan plan(device(), gemm);
   const uint64_t compiled = device().info().kernels_compiled;
-
-  const auto ones = ag::Buffer::from(device(), std::vector<uint16_t>(kMostRows * kK, 0x3C00));
-  for (uint64_t m = 1; m <= kMostRows; ++m) {
-    const auto out = ag::Buffer::from(device(), std::vector<float>(m * kN));
+  const auto ones = ag::Buffer::from(device(), std::vector<uint16_t>(most_rows * gemm.k, 0x3C00));
+  for (uint64_t m = 1; m <= most_rows; ++m) {
+    const auto out = ag::Buffer::from(device(), std::vector<float>(m * gemm.n));
     plan.bind({.m = m, .a = ones.slice(), .out = out.slice(), .weights = gemm.weights}).run();
-    ASSERT_THAT(out.read<float>(m * kN), testing::Each(4096)) << m << " rows";
+    ASSERT_TRUE(out.read<float>(m * gemm.n) == std::vector<float>(m * gemm.n, gemm.k)) << m << " rows";
   }
   EXPECT_EQ(device().info().kernels_compiled, compiled);
+}
+
+TEST(FieldFailure, NoRowCountFallsBetweenKernels) { expect_every_height(uniform_q4_case(1, 128, 4096, 9), 64); }
+
+TEST(FieldFailure, NothingCompilesAfterPreparation) {
+  Case spec = check::linear_case(AG_F16, 1, 256, 256);
+  spec.b = always(1);
+  expect_every_height(spec, 512);
 }
 
 }  // namespace

@@ -3,7 +3,11 @@
 
 #include <cstdlib>
 
-#include "support/validation.h"
+#include "device/products.h"
+#include "vulkan/validation.h"
+
+ag_backend tested_backend() { return AG_VULKAN; }
+bool has_matrices() { return true; }
 
 namespace {
 

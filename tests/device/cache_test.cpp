@@ -1,4 +1,4 @@
-#include "support/products.h"
+#include "device/products.h"
 
 namespace {
 

@@ -19,7 +19,8 @@ inline DeviceCaps hopper() {
     b_quads.row.element.push_back(i / 4 % 2 * 16 + i % 4);
     b_quads.column.element.push_back(i / 8 * 8);
   }
-  return {.kind = DeviceKind::Discrete,
+  return {.name = "hopper-with-lane-maps",
+ .kind = DeviceKind::Discrete,
           .cores = 132,
           .max_invocations = 1024,
           .max_shared_bytes = 49152,

@@ -1,4 +1,4 @@
-#include "support/audit.h"
+#include "host/audit.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -39,6 +39,7 @@ struct Auditor {
   std::unordered_map<std::string, Number> names;
   std::unordered_map<std::string, u64> lengths;
   std::string fault;
+  bool reads_routes = false;  ///< If so, some addresses depend on data.
 
   Number value(const Expr& e) {
     if (e.type != kU32 && e.type != kBool) return std::nullopt;
@@ -55,6 +56,7 @@ struct Auditor {
 
   void check(const std::string& array, const Expr& index, u64 beyond) {
     const Number first = value(index);
+    if (!first && reads_routes) return;
     if (first && *first + beyond < lengths.at(array)) return;
     fault = concat(array, "[", first ? concat(*first + beyond) : "?", "] of ", lengths.at(array));
   }
@@ -80,10 +82,12 @@ struct Auditor {
     if (s.action == Action::MatrixLoad || s.action == Action::MatrixStore) {
       check_matrix(s);
     } else if (s.action == Action::If) {
-      return value(*s.operands[0]) == 0U || run(s.body);
+      const Number condition = value(*s.operands[0]);
+      // A return that depends on data may not be taken.
+      return condition == 0U || run(s.body) || (!condition && fault.empty());
     } else if (s.action == Action::For) {
-      const u32 end = value(*s.operands[2]).value();
-      for (u32 i = value(*s.operands[1]).value(); i < end; i += value(*s.operands[3]).value()) {
+      const u32 end = value(*s.operands[2]).value_or(0);
+      for (u32 i = value(*s.operands[1]).value_or(end); i < end; i += value(*s.operands[3]).value()) {
         names[s.operands[0]->name] = i;
         if (!run(s.body)) return false;
       }
@@ -111,6 +115,7 @@ std::string audit(const Kernel& kernel, const Dispatch& dispatch, u32 subgroup_s
   for (const SharedDecl& array : kernel.shared) auditor.lengths[array.name] = array.count;
   for (const BufferDecl& buffer : kernel.buffers) {
     const u64 bytes = dispatch.ranges.at(buffer.binding).value_or(Range{}).size;
+    auditor.reads_routes |= buffer.name == "ids" || buffer.name == "routes";
     auditor.lengths[buffer.name] = bytes / buffer.element.bytes();
   }
   auditor.run(kernel.body);

@@ -1,4 +1,4 @@
-#include "support/products.h"
+#include "device/products.h"
 
 namespace {
 
@@ -26,6 +26,9 @@ TEST(BadProduct, IsRefusedByName) {
   expect_refused("share an address", [](ag_gemm& g) { g.out.row_stride = 4; });
   expect_refused("no weights", [](ag_gemm& g) { g.backward = 1; });
   expect_refused("neither bytes nor", [](ag_gemm& g) { g.a_affine.scale = 2; });
+  expect_refused("expert_ids needs weights", [](ag_gemm& g) { g.expert_ids = {AG_I32, 0, 1}; });
+  expect_refused("residual has type i8", [](ag_gemm& g) { g.residual = {AG_I8, 0, 5, 1}; });
+  expect_refused("c.storage is 1", [](ag_gemm& g) { g.c = {.type = AG_F32, .storage = AG_IMAGE_2D}; });
   expect_refused("is not of the form", [](ag_gemm& g) { g.tactic = "fast"; });
 }
 
@@ -96,6 +99,7 @@ TEST(BadWeights, AreRefusedWithWhatWasExpected) {
           {.n = 1, .k = 32, .scheme = AG_Q4GSW, .group_size = 5, .scales = {AG_F16}});
   refused("power of two from 16 up, not 8",
           {.n = 1, .k = 32, .scheme = AG_NBITS4, .group_size = 8, .scales = {AG_F16}});
+  refused("come in pairs", {.n = 1, .k = 32, .count = 3, .scheme = AG_Q4_0, .gated = 1});
   refused("q8csw needs scales", {.n = 1, .k = 32, .scheme = AG_Q8CSW});
   refused("scales has type i8", {.n = 1, .k = 32, .scheme = AG_Q8CSW, .scales = {AG_I8}});
 
