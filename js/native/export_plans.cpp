@@ -29,7 +29,9 @@ val create_plan(Fields& arguments) {
   ag_plan_info info{};
   check(ag_plan_get_info(plan, &info));
   std::vector<val> kernels;
-  for (const PipelinePtr& pipeline : plan->pipelines) kernels.push_back(to_js(pipeline));
+  for (const Product::Part& part : plan->product.parts()) {
+    for (const PipelinePtr& pipeline : part.pipelines) kernels.push_back(to_js(pipeline));
+  }
   kernels.push_back(to_js(plan->device->pipeline(CopyKernel{})));  // Any binding may need it.
   return object_of({{"plan", handle_of(plan)},
                     {"kernels", val::array(kernels)},
@@ -37,20 +39,30 @@ val create_plan(Fields& arguments) {
                     {"workspaceBytes", number(info.workspace_bytes)}});
 }
 
-/// Keeps later plans off the route of a kernel that failed. False if all routes share the kernel.
+/// Nothing if all routes share the kernel.
+std::optional<Route> route_of(const val& kernel, const Product& product) {
+  for (const Product::Part& part : product.parts()) {
+    for (const Variant& variant : part.plan.variants) {
+      if (variant.gemm && to_js(part.pipelines[*variant.gemm]).strictlyEquals(kernel)) {
+        return variant.estimate.tactic.route;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// Keeps later plans off the route of a kernel that failed, and tells whether it has one. Product
+/// cannot do so itself here, since WebGPU reports the failure only after planning has returned.
 val avoid_route(Fields& arguments) {
   const ag_plan& plan = *arguments["plan"].handle<ag_plan>();
+  const std::optional<Route> route = route_of(arguments["kernel"].value(), plan.product);
+  if (!route) return val(false);
   const auto fault = arguments["fault"].as<std::string>();
-  for (const Variant& variant : plan.plan.variants) {
-    if (variant.gemm != arguments["kernel"].as<u32>()) continue;
-    const Route route = variant.estimate.tactic.route;
-    DeviceCaps caps = *plan.device->caps();
-    caps.faults[route] = fault;
-    plan.device->set_caps(caps);
-    plan.device->add_notice(concat("not using the ", name_of(route), " route: ", fault));
-    return val(true);
-  }
-  return val(false);
+  DeviceCaps caps = *plan.device->caps();
+  caps.faults[*route] = fault;
+  plan.device->set_caps(caps);
+  plan.device->add_notice(concat("not using the ", name_of(*route), " route: ", fault));
+  return val(true);
 }
 
 val explain_plan(Fields& arguments) {

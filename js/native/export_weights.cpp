@@ -35,7 +35,7 @@ val create_weights(Fields& arguments) {
 val update_weights(Fields& arguments) {
   auto* weights = arguments["weights"].handle<ag_weights>();
   const ag_weights_desc desc = WeightsDesc(arguments["desc"]).desc;
-  Slices slices(weights->storage.device);
+  Slices slices(weights->device);
   const ag_weights_sources sources = slices.sources(arguments["sources"]);
   ag_job* job = nullptr;
   check(ag_weights_update(weights, &desc, &sources, &job));

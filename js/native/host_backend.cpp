@@ -49,7 +49,6 @@ class OwnBuffer final : public HostBuffer {
 
 struct HostPipeline final : Pipeline {
   explicit HostPipeline(const shader::Kernel& kernel) : signature(kernel) {}
-  std::string statistics() const override { return {}; }
 
   webgpu::Signature signature;
   val handle;

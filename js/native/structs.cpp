@@ -97,6 +97,8 @@ Gemm::Gemm(const Field& object) {
   gemm.b = matrix("b", type, gemm.weights != nullptr ? ag_shape{} : ag_shape{gemm.k, gemm.n});
   gemm.c = matrix("c", fields["c"] ? type : AG_NONE, {gemm.m, gemm.n});
   gemm.out = matrix("out", type, {gemm.m, gemm.n});
+  gemm.residual = matrix("residual", fields["residual"] ? type : AG_NONE, {gemm.m, gemm.n});
+  gemm.expert_ids = matrix("expertIds", fields["expertIds"] ? AG_I32 : AG_NONE, {gemm.m, 1});
   gemm.a_scales = matrix("aScales", AG_F32, {gemm.m, 1});
   gemm.a_zero_points = matrix("aZeroPoints", AG_F32, {gemm.m, 1});
 
@@ -124,6 +126,7 @@ WeightsDesc::WeightsDesc(const Field& object) {
   fields["k"].read(desc.k);
   fields["count"].update(desc.count);
   fields["groupSize"].update(desc.group_size);
+  desc.gated = fields["gated"].is_set() ? 1 : 0;
   if (const Field name = fields["scheme"]) {
     check(ag_scheme_from_name(name.as<std::string>().c_str(), &desc.scheme));
   }
@@ -164,6 +167,8 @@ ag_args Slices::args(const Field& object) {
   result.workspace = slice(fields["workspace"]);
   result.a_scales = slice(fields["aScales"]);
   result.a_zero_points = slice(fields["aZeroPoints"]);
+  result.residual = slice(fields["residual"]);
+  result.expert_ids = slice(fields["expertIds"]);
   if (const Field weights = fields["weights"]) result.weights = weights.handle<ag_weights>();
   fields.finish();
   return result;

@@ -14,38 +14,68 @@ import {
   type Tensor,
   type TypedArray,
 } from "./tensor.ts";
-import type { Arithmetic, DType, Gemm } from "./types.ts";
+import type { Arithmetic, DType, Gemm, Layout } from "./types.ts";
 import { Weights } from "./weights.ts";
 
 export interface ProductOptions<T extends DType> extends Arithmetic {
   /** One value for each column of the result, added before the activation. */
   bias?: TypedArray | Elements;
+  /** Has the result's shape, and is added after the activation. */
+  residual?: Tensor;
   /** The default is f32. */
   outType?: T;
+}
+
+export interface LinearOptions<T extends DType> extends ProductOptions<T> {
+  /**
+   * Which of the weights' matrices each row of x takes, as i32. With one more axis than those rows
+   * have, each row takes several, and the result has that axis too.
+   */
+  expertIds?: Tensor;
+}
+
+function sameShape(a: readonly number[], b: readonly number[]): boolean {
+  return shapeText(a) === shapeText(b);
 }
 
 async function multiply<T extends DType>(
   context: Context,
   gemm: Gemm,
-  operands: { a: TypedArray; b?: TypedArray; n: number; shape: number[] },
-  { bias, outType = "f32" as T, ...arithmetic }: ProductOptions<T>,
+  operands: { a: TypedArray; b?: TypedArray; expertIds?: TypedArray; n: number; shape: number[] },
+  { bias, residual: addend, outType = "f32" as T, ...arithmetic }: ProductOptions<T>,
 ): Promise<Result<T>> {
   const { n, shape } = operands;
   const c = bias === undefined ? undefined : elementsOf(bias, "bias");
   if (c) demand(c.data.length === n, `bias has ${c.data.length} elements; expected ${n}`);
+  const residual = addend === undefined ? undefined : checkedTensor(addend, "residual");
+  if (residual) {
+    demand(
+      sameShape(residual.shape, shape),
+      `residual is ${shapeText(residual.shape)}, and the result is ${shapeText(shape)}`,
+    );
+  }
   const ResultArray = arrayClass(outType);
   const bytes = product(shape) * ResultArray.BYTES_PER_ELEMENT;
 
   const { gpu } = context.handle.runtime;
   return Scratch.during(gpu, async (scratch) => {
     // Uploading comes before any wait, so that the caller may reuse the arrays at once.
-    const [a, b, biases] = [operands.a, operands.b, c?.data].map(
-      (data) => data && scratch.upload(data),
-    );
-    const layouts = { c: c && { type: c.type, rowStride: 0 }, out: { type: outType } };
+    const upload = (data?: TypedArray) => data && scratch.upload(data);
+    const inputs = {
+      a: upload(operands.a),
+      b: upload(operands.b),
+      c: upload(c?.data),
+      residual: upload(residual?.data),
+      expertIds: upload(operands.expertIds),
+    };
+    const layouts = {
+      c: c && { type: c.type, rowStride: 0 },
+      residual: residual && { ...gemm.out, type: residual.type },
+      out: { ...gemm.out, type: outType },
+    };
     const plan = scratch.keep(await context.plan({ ...arithmetic, ...gemm, ...layouts }));
     const out = scratch.allocate(bytes);
-    await scratch.keep(plan.bind({ a, b, c: biases, out, weights: gemm.weights })).run();
+    await scratch.keep(plan.bind({ ...inputs, out, weights: gemm.weights })).run();
     return {
       data: new ResultArray(await gpu.read(out, bytes)) as ArrayOf[T],
       shape,
@@ -99,25 +129,46 @@ export async function matmul<T extends DType>(
   );
 }
 
+/** Gives each row `top` experts, as a batch whose results lie side by side. */
+function routedLayouts(top: number, n: number) {
+  const interleaved = (width: number): Layout => ({
+    rowStride: top * width,
+    batchStrides: [width],
+  });
+  return { batch: [top], a: { batchStrides: [0] }, expertIds: interleaved(1), out: interleaved(n) };
+}
+
 export async function linear<T extends DType>(
   context: Context,
   input: Tensor,
   weights: Weights,
-  options: ProductOptions<T>,
+  { expertIds, ...options }: LinearOptions<T>,
 ): Promise<Result<T>> {
   const x = checkedTensor(input, "x");
   demand(weights instanceof Weights, "weights is not a Weights object; pack it first");
   const { n, k, count } = weights;
-  demand(count === 1, `the weights hold ${count} matrices; use plan() for a batch`);
   demand(
     x.shape.at(-1) === k,
     `x is ${shapeText(x.shape)}, and the weights are ${shapeText([n, k])}`,
   );
   const rows = x.shape.slice(0, -1);
+  const gemm = { m: product(rows), weights, type: x.type };
+  if (expertIds === undefined) {
+    demand(count === 1, `the weights hold ${count} matrices; give expertIds, or use plan()`);
+    return multiply(context, gemm, { a: x.data, n, shape: [...rows, n] }, options);
+  }
+
+  const ids = checkedTensor(expertIds, "expertIds");
+  demand(ids.type === "i32", `expertIds is ${ids.type}; expected an Int32Array`);
+  const [top = 1, ...beyond] = ids.shape.slice(rows.length);
+  demand(
+    sameShape(ids.shape.slice(0, rows.length), rows) && beyond.length === 0,
+    `expertIds is ${shapeText(ids.shape)}; expected x's ${shapeText(rows)}, or that and one more axis`,
+  );
   return multiply(
     context,
-    { m: product(rows), weights, type: x.type },
-    { a: x.data, n, shape: [...rows, n] },
+    { ...gemm, ...routedLayouts(top, n) },
+    { a: x.data, expertIds: ids.data, n, shape: [...ids.shape, n] },
     options,
   );
 }

@@ -16,7 +16,8 @@ import type { Weights } from "./weights.ts";
 /** A scheme's tensors, dense and as their producer writes them. */
 export type WeightsArrays = WeightsFormat & SchemeTensors<TypedArray | Elements>;
 
-export type QuantizeOptions = { scheme: "q4gsw"; groupSize?: number } | { scheme: "q8csw" };
+export type QuantizeOptions = Pick<WeightsFormat, "gated"> &
+  ({ scheme: "q4gsw"; groupSize?: number } | { scheme: "q8csw" });
 
 async function packNow(
   context: Context,
@@ -68,23 +69,27 @@ export async function pack(
 export async function quantize(
   context: Context,
   floats: Tensor,
-  options: QuantizeOptions,
+  { gated, ...options }: QuantizeOptions,
 ): Promise<Weights> {
   const { data, type, shape } = checkedTensor(floats, "w");
-  demand(shape.length === 2, `w is ${shapeText(shape)}; expected [n, k]`);
-  const [n, k] = shape as [number, number];
+  const [k = 0, n, count = 1] = [...shape].reverse();
+  demand(
+    n !== undefined && count > 0 && shape.length <= 3,
+    `w is ${shapeText(shape)}; expected [n, k] or [count, n, k]`,
+  );
   const desc = {
     groupSize: options.scheme === "q4gsw" ? 32 : 0,
     ...options,
     n,
     k,
+    count,
     scales: { type },
   };
   const shapes = context.describe(desc);
 
   return Scratch.during(context.handle.runtime.gpu, async (scratch) => {
     const allocate = ({ rows = 0, columns = 0 } = {}, bytes = 1) =>
-      scratch.allocate(rows * columns * bytes);
+      scratch.allocate(count * rows * columns * bytes);
     const source = scratch.upload(data);
     const tensors = {
       values: allocate(shapes.values),
@@ -93,6 +98,6 @@ export async function quantize(
     await scratch
       .keep(await context.quantizeJob(desc, { source, floats: { type }, ...tensors }))
       .run();
-    return packNow(context, scratch, desc, tensors);
+    return packNow(context, scratch, { ...desc, gated }, tensors);
   });
 }

@@ -1,4 +1,4 @@
-import { linear, matmul, type ProductOptions } from "./array-products.ts";
+import { linear, matmul, type LinearOptions, type ProductOptions } from "./array-products.ts";
 import { pack, quantize, type QuantizeOptions, type WeightsArrays } from "./array-weights.ts";
 import { calibrate } from "./calibration.ts";
 import { bindJob, compiled, type Job } from "./job.ts";
@@ -83,7 +83,7 @@ export class Context extends Resource {
   linear<T extends DType = "f32">(
     x: Tensor,
     weights: Weights,
-    options: ProductOptions<T> = {},
+    options: LinearOptions<T> = {},
   ): Promise<Result<T>> {
     return linear(this, x, weights, options);
   }
@@ -93,7 +93,7 @@ export class Context extends Resource {
     return pack(this, arrays);
   }
 
-  /** Submits the rounding of floats W[n, k] to a scheme, and their packing. */
+  /** Submits the rounding of floats W[n, k] or W[count, n, k] to a scheme, and their packing. */
   quantize(w: Tensor, options: QuantizeOptions): Promise<Weights> {
     return quantize(this, w, options);
   }

@@ -97,9 +97,9 @@ export class Host {
 /** Waits for the kernels to compile, and gives the first that could not. */
 export async function firstFault(
   kernels: readonly Kernel[],
-): Promise<{ kernel: number; fault: string } | undefined> {
-  for (const [kernel, compiling] of kernels.entries()) {
-    const fault = await compiling.fault;
+): Promise<{ kernel: Kernel; fault: string } | undefined> {
+  for (const kernel of kernels) {
+    const fault = await kernel.fault;
     if (fault !== undefined) return { kernel, fault };
   }
   return undefined;

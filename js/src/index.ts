@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-export type { ProductOptions } from "./array-products.ts";
+export type { LinearOptions, ProductOptions } from "./array-products.ts";
 export type { QuantizeOptions, WeightsArrays } from "./array-weights.ts";
 export type { Context } from "./context.ts";
 export { deviceDescriptor } from "./description.ts";

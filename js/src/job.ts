@@ -1,9 +1,11 @@
-import { AnygemmError } from "./errors.ts";
+import { AnygemmError, demand } from "./errors.ts";
 import { firstFault, type Step } from "./host.ts";
 import { Handle, Resource, type Runtime } from "./resource.ts";
 import type { BoundJob } from "./wasm.ts";
 
-function recordStep(step: Step, target: GPUCommandEncoder | GPUComputePassEncoder): void {
+type Target = GPUCommandEncoder | GPUComputePassEncoder;
+
+function recordDispatches(step: Step, target: Target): void {
   if (step.length === 0) return;
   const pass =
     "beginComputePass" in target ? target.beginComputePass({ label: "anygemm" }) : target;
@@ -20,12 +22,15 @@ function recordStep(step: Step, target: GPUCommandEncoder | GPUComputePassEncode
 export class Job extends Resource {
   /** Rejects if WebGPU refused the buffers, or had no memory for the job's own. */
   readonly ready: Promise<void>;
+  /** The job is this many steps, each within the work budget. */
+  readonly stepCount: number;
   readonly #steps: readonly Step[];
 
   /** @internal */
   constructor(runtime: Runtime, { job, steps }: BoundJob, accepted: Promise<void>) {
     super(new Handle(runtime, "Job", job));
     this.ready = accepted;
+    this.stepCount = steps.length;
     this.#steps = steps;
   }
 
@@ -33,10 +38,21 @@ export class Job extends Resource {
    * Records the job as one compute pass, or inside yours, where it replaces the pipeline and bind
    * group 0. It compiles, allocates and submits nothing.
    */
-  record(target: GPUCommandEncoder | GPUComputePassEncoder): void {
+  record(target: Target): void {
+    this.#record(this.#steps.flat(), target);
+  }
+
+  /** Records one step. To keep watchdogs quiet, submit the steps apart and in order. */
+  recordStep(index: number, target: Target): void {
+    const step = this.#steps[index];
+    demand(step !== undefined, `index is ${index}, and the job has ${this.stepCount} steps`);
+    this.#record(step, target);
+  }
+
+  #record(dispatches: Step, target: Target): void {
     this.handle.throwIfFreed();
     this.handle.runtime.gpu.throwIfLost();
-    recordStep(this.#steps.flat(), target);
+    recordDispatches(dispatches, target);
   }
 
   /** Submits the job at once, in pieces too short for a watchdog to fire, and waits for it. */
@@ -46,7 +62,7 @@ export class Job extends Resource {
     const [, accepted] = gpu.watch(() => {
       for (const step of this.#steps) {
         gpu.submit((encoder) => {
-          recordStep(step, encoder);
+          recordDispatches(step, encoder);
         });
       }
     });

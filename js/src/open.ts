@@ -15,7 +15,7 @@ export interface ContextOptions {
   cores?: number;
   /** Forced on each plan that forces no route or tactic itself. */
   route?: Route | "auto";
-  /** The most arithmetic operations in one of the package's own submissions. */
+  /** The most arithmetic operations in one step of a job. */
   workBudget?: number;
 }
 

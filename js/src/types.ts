@@ -69,7 +69,7 @@ export interface Arithmetic {
 }
 
 interface Product extends Arithmetic {
-  /** Of each of a, b, c and out whose layout gives none. The default is f32. */
+  /** Of each of a, b, c, residual and out whose layout gives none. The default is f32. */
   type?: DType;
   m: number;
   /** Makes the plan serve any number of rows from this to `m`. */
@@ -82,7 +82,9 @@ interface Product extends Arithmetic {
   b?: Layout;
   /** [m, n], if there is one. `{ rowStride: 0 }` is a bias. */
   c?: Layout;
-  /** [m, n]. It may be c itself, and overlaps no other input. */
+  /** [m, n], if there is one. It is added after the activation. */
+  residual?: Layout;
+  /** [m, n]. It may be c or the residual itself, and overlaps no other input. */
   out?: Layout;
   beta?: number;
   /** [m, 1], and f32 by default. */
@@ -102,9 +104,14 @@ interface PackedOperand {
   weights: Weights;
   /** Makes b W itself, which gives the gradient of a linear layer's input. */
   backward?: boolean;
+  /**
+   * [m, 1] of i32. Each row takes the matrix of the weights that its id names, and is NaN if that
+   * names none. A batch with one axis gives each row several experts.
+   */
+  expertIds?: Layout;
 }
 
-/** out = activation(alpha * a b + beta * c), for each matrix of a batch. */
+/** out = activation(alpha * a b + beta * c) + residual, for each matrix of a batch. */
 export type Gemm = Product & (LiveOperand | PackedOperand);
 
 export interface Args {
@@ -120,6 +127,8 @@ export interface Args {
   workspace?: Slice;
   aScales?: Slice;
   aZeroPoints?: Slice;
+  residual?: Slice;
+  expertIds?: Slice;
 }
 
 /** One thing for each tensor that a scheme has. */
@@ -139,6 +148,11 @@ export interface WeightsFormat {
   count?: number;
   /** For q4gsw, nbits4 and nbits8. */
   groupSize?: number;
+  /**
+   * Makes each pair of matrices, a gate Wg and a Wu, into one, whose product is
+   * activation(alpha * a Wgᵀ) * (alpha * a Wuᵀ).
+   */
+  gated?: boolean;
 }
 
 /** Plain values and scales are f32 by default, and zero points are u8. */

@@ -51,7 +51,7 @@ interface Exports extends Record<`destroy${Kind}`, (_: { handle: Pointer }) => u
     tactic: Tactic;
     workspaceBytes: number;
   };
-  avoidRoute(_: { plan: Pointer; kernel: number; fault: string }): boolean;
+  avoidRoute(_: { plan: Pointer; kernel: Kernel; fault: string }): boolean;
   explainPlan(_: { plan: Pointer; source: boolean }): string;
   bindPlan(_: { plan: Pointer; args: object }): BoundJob;
 

@@ -8,17 +8,17 @@ import type { Pointer } from "./wasm.ts";
 export class Weights extends Resource {
   readonly n: number;
   readonly k: number;
-  /** The number of matrices. */
+  /** The number of matrices, where a gated pair is one. */
   readonly count: number;
   /** The GPU memory that they take. */
   readonly byteLength: number;
 
   /** @internal */
-  constructor(handle: Handle, { n, k, count = 1 }: WeightsDesc, byteLength: number) {
+  constructor(handle: Handle, { n, k, count = 1, gated }: WeightsDesc, byteLength: number) {
     super(handle);
     this.n = n;
     this.k = k;
-    this.count = Math.max(count, 1);
+    this.count = Math.max(count, 1) / (gated ? 2 : 1);
     this.byteLength = byteLength;
   }
 

@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { borrow, type Context, type Job } from "anygemm";
 import { borrowed, download, requestDevice, upload } from "./support/device.ts";
-import { assertSame, encode, integers, tabulate, times, view } from "./support/reference.ts";
+import {
+  assertSame,
+  encode,
+  gatedByRelu,
+  integers,
+  tabulate,
+  times,
+  view,
+} from "./support/reference.ts";
 
 const plain = await borrowed("plain");
 const full = await borrowed("full");
@@ -174,6 +182,30 @@ test("a listed tactic that needs a workspace takes the application's, or makes i
   }
 });
 
+test("a job follows the expert ids that are on the GPU, and adds to its residual in place", async () => {
+  const [m, n, k, experts] = [5, 7, 12, 3];
+  const [x, w, r] = [integers(14, m * k), integers(15, 2 * experts * n * k), integers(16, m * n)];
+  const { weights, job: packing } = await plain.packJob(
+    { n, k, count: 2 * experts, gated: true },
+    { values: floats(plain, w) },
+  );
+  await packing.run();
+  const plan = await plain.plan({ m, weights, activation: "relu", expertIds: {}, residual: {} });
+  const [expertIds, out] = [blank(plain, m), blank(plain, m * n)];
+  const job = plan.bind({ a: floats(plain, x), weights, expertIds, residual: out, out });
+  for (const ids of [
+    [2, 0, 0, 1, 2],
+    [1, 1, 1, 1, 1],
+  ]) {
+    plain.device.queue.writeBuffer(expertIds, 0, Int32Array.from(ids));
+    plain.device.queue.writeBuffer(out, 0, Float32Array.from(r));
+    assertSame(
+      await resultOf(plain, out, job),
+      tabulate(m, n, (i, j) => gatedByRelu(view(x, k), w, n, k, ids[i])(i, j) + view(r, n)(i, j)),
+    );
+  }
+});
+
 test("zero-sized work records nothing", async (t) => {
   const encoder = plain.device.createCommandEncoder();
   const begin = t.mock.method(
@@ -203,9 +235,25 @@ test("the options reach the planner, and a small budget makes several submission
   const plan = await context.plan({ m, n, k });
   assert.equal(plan.tactic.route, "tiled");
   const submit = t.mock.method(Object.getPrototypeOf(context.device.queue) as GPUQueue, "submit");
-  await plan.bind({ a: floats(context, a), b: floats(context, b), out }).run();
-  assert.ok(submit.mock.callCount() > 1);
-  assertSame(await resultOf(context, out), tabulate(m, n, times(view(a, k), view(b, n), k)));
+  const job = plan.bind({ a: floats(context, a), b: floats(context, b), out });
+  await job.run();
+  assert.ok(job.stepCount > 1);
+  assert.equal(submit.mock.callCount(), job.stepCount);
+  const expected = tabulate(m, n, times(view(a, k), view(b, n), k));
+  assertSame(await resultOf(context, out), expected);
+
+  // The application can submit the same steps itself.
+  context.device.queue.writeBuffer(out, 0, new Float32Array(m * n).fill(NaN));
+  for (let step = 0; step < job.stepCount; ++step) {
+    assert.ok((await resultOf(context, out)).includes(NaN));
+    const encoder = context.device.createCommandEncoder();
+    job.recordStep(step, encoder);
+    context.device.queue.submit([encoder.finish()]);
+  }
+  assertSame(await resultOf(context, out), expected);
+  assert.throws(() => {
+    job.recordStep(job.stepCount, context.device.createCommandEncoder());
+  }, /the job has \d+ steps/);
 });
 
 test("matrices that only the adapter lists are not lost silently", async () => {

@@ -128,7 +128,7 @@ test("a lack of memory is an error, after which the context still works", async 
   await fails("out-of-memory", /exceeds the device's/, () =>
     context.pack({ n: 1 << 14, k: 1 << 13, values: new Float32Array(1 << 27) }),
   );
-  await fails("unsupported", /binds at most/, () =>
+  await fails("out-of-memory", /exceeds the device's/, () =>
     context.matmul(long(1 << 14, 1), long(1, 1 << 14)),
   );
 

@@ -53,6 +53,16 @@ export function times(a: Matrix, b: Matrix, k: number): Matrix {
   };
 }
 
+/** x Wᵀ, for one of the matrices in W[count, n, k]. */
+export function linearOf(x: Matrix, w: ArrayLike<number>, n: number, k: number, index = 0): Matrix {
+  return times(x, view(w, 1, k, index * n * k), k);
+}
+
+export function gatedByRelu(x: Matrix, w: number[], n: number, k: number, pair = 0): Matrix {
+  const [gate, up] = [linearOf(x, w, n, k, 2 * pair), linearOf(x, w, n, k, 2 * pair + 1)];
+  return (row, column) => Math.max(gate(row, column), 0) * up(row, column);
+}
+
 /** Zeros of either sign count as equal. */
 export function assertSame(actual: Iterable<number>, expected: number[]): void {
   assert.deepEqual(
