@@ -1,12 +1,10 @@
-#include <fmt/format.h>
-
-#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "check/quantizing.h"
 #include "commands.h"
+#include "row_table.h"
 #include "stopwatch.h"
 
 namespace cli {
@@ -44,75 +42,59 @@ Result measure(const ag::Device& device, Stopwatch& stopwatch, const Row& row,
               static_cast<double>(spec.is_grouped() ? spec.gemm.batch[0] : 1)};
 }
 
-void print(const Result& result) {
-  const Row& row = result.row;
-  const double us = result.timing.microseconds;
-  fmt::println("{:>11.1f} {:>8.4g} {:>7} {:>9.1e}  {}{}", us,
-               2e-6 * result.products * static_cast<double>(row.m * row.n * row.k) / us,
-               row.peer_us ? fmt::format("{:.2f}x", *row.peer_us / us) : "-",
-               result.verdict.relative_error, result.verdict.tactic.name,
-               result.timing.steady ? "" : "  (the GPU's clock was unsteady)");
+constexpr const char* kColumns = "{:>10}  {:>9}  {:>7}  {:>9}  {}";
+
+void describe(const Result& result, Finding& finding) {
+  const auto& [row, verdict, timing, products] = result;
+  const double us = timing.microseconds;
+  const double tflops = 2e-6 * products * static_cast<double>(row.m * row.n * row.k) / us;
+  const auto of_product = [&](std::string cell) {
+    return row.scheme == kRequant ? "-" : std::move(cell);
+  };
+  finding.cells = fmt::format(
+      kColumns, fmt::format("{:.1f}", us), of_product(fmt::format("{:.4g}", tflops)),
+      row.peer_us ? fmt::format("{:.2f}x", *row.peer_us / us) : "-",
+      of_product(fmt::format("{:.1e}", verdict.relative_error)), of_product(verdict.tactic.name));
+  if (!timing.steady) finding.cells += "  (the GPU's clock was unsteady)";
+  finding.fields.update({{"us", us},
+                         {"route", ag_route_name(verdict.tactic.route)},
+                         {"rel_error", verdict.relative_error},
+                         {"tactic", verdict.tactic.name},
+                         {"steady", timing.steady}});
 }
 
-void print_speedups(const std::vector<Result>& results) {
+void report_speedups(const Report& report, const std::vector<Result>& results) {
   std::map<std::string, std::vector<double>> logs;
+  size_t width = 0;
   for (const Result& result : results) {
     if (!result.row.peer_us) continue;
     for (const std::string& group : {result.row.group, std::string("(all)")}) {
       logs[group].push_back(std::log(*result.row.peer_us / result.timing.microseconds));
+      width = std::max(width, group.size());
     }
   }
-  if (!logs.empty()) fmt::println("\nGeometric-mean speed-up over the file's peer times:");
+  if (!logs.empty()) report.line("\nGeometric-mean speed-up over the file's peer times:");
   for (const auto& [group, values] : logs) {
     const double mean =
         std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-    fmt::println("  {:<9}{:.2f}x", group, std::exp(mean));
-  }
-}
-
-void write_json(const std::vector<Result>& results, const std::filesystem::path& path) {
-  nlohmann::ordered_json list = nlohmann::ordered_json::array();
-  for (const auto& [row, verdict, timing, products] : results) {
-    list.push_back({{"group", row.group},
-                    {"scheme", row.scheme},
-                    {"M", row.m},
-                    {"N", row.n},
-                    {"K", row.k},
-                    {"us", timing.microseconds},
-                    {"route", ag_route_name(verdict.tactic.route)},
-                    {"rel_error", verdict.relative_error},
-                    {"tactic", verdict.tactic.name},
-                    {"steady", timing.steady}});
-  }
-  const std::string text = list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace);
-  std::ofstream file(path);
-  if (!(file << text << '\n' << std::flush)) {
-    throw std::runtime_error(fmt::format("cannot write {}", path.string()));
+    report.line("  {:<{}}  {:>6.2f}x", group, width, std::exp(mean));
   }
 }
 
 }  // namespace
 
-int bench(const ag::Device& device, const std::vector<Row>& rows, const std::string& tactic,
-          const std::filesystem::path& json_path) {
+void bench(const ag::Device& device, const Report& report, const std::vector<Row>& rows,
+           const std::string& tactic) {
   const ag_device_info info = device.info();
-  fmt::println("{}, {}\n", info.name, info.driver);
-  fmt::println("{:<9}{:<12}{:>6}{:>7}{:>7}{:>11} {:>8} {:>7} {:>9}  tactic", "group", "scheme", "M",
-               "N", "K", "us", "TFLOP/s", "vs peer", "rel error");
+  report.line("{}, {}\n", info.name, info.driver);
   Stopwatch stopwatch(device);
   std::vector<Result> results;
-  for (const Row& row : rows) {
-    fmt::print("{:<8} {:<12}{:>6} {:>6} {:>6}", row.group, row.scheme, row.m, row.n, row.k);
-    std::fflush(stdout);
-    try {
-      print(results.emplace_back(measure(device, stopwatch, row, tactic)));
-    } catch (const std::runtime_error& error) {
-      fmt::println("  {}", error.what());
-    }
-  }
-  print_speedups(results);
-  if (!json_path.empty()) write_json(results, json_path);
-  return results.size() == rows.size() ? 0 : 1;
+  tabulate(
+      report, rows, fmt::format(kColumns, "us", "TFLOP/s", "vs peer", "rel error", "tactic"),
+      [&](const Row& row, const std::string& /*label*/, Finding& finding) {
+        describe(results.emplace_back(measure(device, stopwatch, row, tactic)), finding);
+      },
+      [&] { report_speedups(report, results); });
 }
 
 }  // namespace cli

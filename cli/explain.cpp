@@ -4,7 +4,8 @@
 
 namespace cli {
 
-int explain(const ag::Device& device, const Row& row, const std::string& tactic, bool with_source) {
+void explain(const ag::Device& device, const Row& row, const std::string& tactic,
+             bool with_source) {
   if (row.scheme == kRequant) {
     throw std::runtime_error("q4_requant is not a product, and has no plan");
   }
@@ -25,7 +26,6 @@ int explain(const ag::Device& device, const Row& row, const std::string& tactic,
   const ag::Plan plan(device, spec.gemm);
   fmt::print("problem    {}, M={} N={} K={}\n{}", row.scheme, row.m, row.n, row.k,
              plan.explain(with_source));
-  return 0;
 }
 
 }  // namespace cli

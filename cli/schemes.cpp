@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <set>
 #include <sstream>
 
 namespace cli {
@@ -107,20 +108,33 @@ const Entry& find(const Entry (&entries)[kCount], const std::string& name, const
 }  // namespace
 
 Case case_of(const std::string& name, uint64_t m, uint64_t n, uint64_t k) {
-  std::istringstream parts(name);
+  std::istringstream parts(name + "+");
   std::string part;
   std::getline(parts, part, '+');
   const Scheme& scheme = find(kSchemes, part, "scheme");
   Case spec = check::linear_case(scheme.x, m, n, k, scheme.weights, scheme.group_size);
   if (scheme.adapt != nullptr) scheme.adapt(spec);
-  while (std::getline(parts, part, '+')) {
+  for (std::set<std::string> seen; std::getline(parts, part, '+');) {
     const Extra& extra = find(kExtras, part, "addition");
+    if (!seen.insert(part).second)
+      throw std::runtime_error(fmt::format("{} has +{} twice", name, part));
     if (!spec.weights || scheme.name == std::string_view(kRequant)) {
       throw std::runtime_error(fmt::format("{} takes no additions", scheme.name));
     }
     extra.adapt(spec);
   }
   return spec;
+}
+
+std::string describe_schemes() {
+  constexpr size_t kPerLine = 9;
+  std::string text = "Schemes:";
+  for (size_t i = 0; const Scheme& scheme : kSchemes) {
+    text += fmt::format("{} {}", i++ % kPerLine == 0 ? "\n " : "", scheme.name);
+  }
+  text += "\n  and after one with weights, any of";
+  for (const Extra& extra : kExtras) text += fmt::format(" +{}", extra.name);
+  return text;
 }
 
 }  // namespace cli

@@ -1,4 +1,4 @@
-// Benchmark rows, and the tab-separated files that list them.
+// Benchmark rows, and the files that list them.
 #pragma once
 
 #include <filesystem>

@@ -1,9 +1,10 @@
-#include <fmt/format.h>
-
 #include <map>
+#include <mutex>
+#include <nlohmann/json.hpp>
 
 #include "check/parallel.h"
 #include "commands.h"
+#include "row_table.h"
 #include "stopwatch.h"
 
 namespace cli {
@@ -13,6 +14,7 @@ constexpr uint64_t kCheckedOutputs = 512;
 constexpr double kSampleMicroseconds = 1000;
 // A winner must beat the planner's choice by more than timings vary.
 constexpr double kLeastGain = 1.02;
+constexpr const char* kColumns = "{:>10}  {:>10}  {:>5}  {}";
 
 struct Entrant {
   ag_tactic tactic{};
@@ -31,62 +33,89 @@ std::vector<ag_tactic> shortlist(std::vector<ag_tactic> tactics, size_t count) {
   return tactics;
 }
 
-/// Returns whether every candidate was right.
-bool tune_row(const ag::Device& device, Stopwatch& stopwatch, const Row& row, size_t candidates) {
-  const std::string label = fmt::format("{} {}x{}x{}", row.scheme, row.m, row.n, row.k);
-  check::Trial trial(device, case_of(row, device));
-  const std::vector<ag_tactic> tactics = shortlist(device.tactics(trial.gemm()), candidates);
-  std::vector<Entrant> entrants(tactics.size());
-  // All compiling comes first, since the GPU lowers its clock while the host works.
-  check::in_parallel(entrants.size(), [&](size_t i) {
-    entrants[i].tactic = tactics[i];
-    try {
-      entrants[i].plan.emplace(device, trial.gemm(tactics[i].name));
-    } catch (const ag::Error& error) {
-      entrants[i].failure = error.what();
-    }
-  });
+class Tuner {
+ public:
+  Tuner(const ag::Device& device, const Report& report, size_t candidates)
+      : device_(device), report_(report), candidates_(candidates), stopwatch_(device) {}
 
-  const Rotation rotation(trial);
-  const Entrant* winner = nullptr;
-  double first_us = 0;
-  double best_us = INFINITY;
-  bool all_right = true;
-  for (size_t i = 0; i < entrants.size(); ++i) {
-    Entrant& entrant = entrants[i];
-    fmt::print(stderr, "\r{}: {} of {}", label, i + 1, entrants.size());
-    if (entrant.plan) entrant.failure = trial.run(*entrant.plan, kCheckedOutputs).failure;
-    if (!entrant.failure.empty()) {
-      fmt::println(stderr, "\nWRONG: {}", entrant.failure);
-      all_right = false;
-      continue;
+  void tune(const Row& row, const std::string& label, Finding& finding) {
+    check::Trial trial(device_, case_of(row, device_));
+    // All compiling comes first, since the GPU lowers its clock while the host works.
+    std::vector<Entrant> entrants = compile(trial, label);
+    const Rotation rotation(trial);
+    const Entrant* winner = nullptr;
+    double first_us = 0;
+    double best_us = INFINITY;
+    std::vector<std::string> failures;
+    for (size_t done = 0; Entrant& entrant : entrants) {
+      report_.progress(fmt::format("{}: {} of {} timed", label, done++, entrants.size()));
+      if (entrant.plan) entrant.failure = trial.run(*entrant.plan, kCheckedOutputs).failure;
+      if (!entrant.failure.empty()) {
+        failures.push_back(entrant.failure);
+        continue;
+      }
+      const double us =
+          stopwatch_.time(rotation.bind(*entrant.plan), kSampleMicroseconds).microseconds;
+      if (winner == nullptr) first_us = us;
+      if (us < best_us && (winner == nullptr || us * kLeastGain < first_us)) {
+        winner = &entrant;
+        best_us = us;
+      }
     }
-    const double us =
-        stopwatch.time(rotation.bind(*entrant.plan), kSampleMicroseconds).microseconds;
-    if (winner == nullptr) first_us = us;
-    if (us < best_us && (winner == nullptr || us * kLeastGain < first_us)) {
-      winner = &entrant;
-      best_us = us;
-    }
+    if (winner == nullptr) throw std::runtime_error("no tactic was right: " + failures.at(0));
+    device_.prefer(trial.gemm(winner->tactic.name));
+    device_.save_cache();
+
+    finding.cells =
+        fmt::format(kColumns, fmt::format("{:.1f}", best_us), fmt::format("{:.1f}", first_us),
+                    entrants.size(), winner->tactic.name);
+    for (const std::string& failure : failures) finding.cells += "\n  WRONG: " + failure;
+    finding.failed = !failures.empty();
+    finding.fields.update({{"us", best_us},
+                           {"before_us", first_us},
+                           {"tried", entrants.size()},
+                           {"route", ag_route_name(winner->tactic.route)},
+                           {"tactic", winner->tactic.name},
+                           {"failures", failures}});
   }
-  fmt::println(stderr, "");
-  if (winner == nullptr) return false;
-  device.prefer(trial.gemm(winner->tactic.name));
-  device.save_cache();
-  fmt::println("{:<28}{:>10.1f} us, from {:.1f}  {}", label, best_us, first_us,
-               winner->tactic.name);
-  return all_right;
-}
+
+ private:
+  std::vector<Entrant> compile(const check::Trial& trial, const std::string& label) const {
+    const std::vector<ag_tactic> tactics = shortlist(device_.tactics(trial.gemm()), candidates_);
+    std::vector<Entrant> entrants(tactics.size());
+    std::mutex progress_mutex;
+    size_t done = 0;
+    check::in_parallel(entrants.size(), [&](size_t i) {
+      entrants[i].tactic = tactics[i];
+      try {
+        entrants[i].plan.emplace(device_, trial.gemm(tactics[i].name));
+      } catch (const ag::Error& error) {
+        entrants[i].failure = error.what();
+      }
+      const std::scoped_lock lock(progress_mutex);
+      report_.progress(fmt::format("{}: {} of {} compiled", label, ++done, entrants.size()));
+    });
+    return entrants;
+  }
+
+  const ag::Device& device_;
+  const Report& report_;
+  size_t candidates_;
+  Stopwatch stopwatch_;
+};
 
 }  // namespace
 
-int tune(const ag::Device& device, const std::vector<Row>& rows, size_t candidates) {
-  Stopwatch stopwatch(device);
-  bool all_right = true;
-  for (const Row& row : rows) {
-    if (row.scheme != kRequant) all_right &= tune_row(device, stopwatch, row, candidates);
-  }
-  return all_right ? 0 : 1;
+void tune(const ag::Device& device, const Report& report, const std::vector<Row>& rows,
+          size_t candidates) {
+  std::vector<Row> products = rows;
+  std::erase_if(products, [](const Row& row) { return row.scheme == kRequant; });
+  if (products.empty()) throw std::runtime_error("q4_requant is not a product, and has no tactics");
+  const ag_device_info info = device.info();
+  report.line("{}, {}\n", info.name, info.driver);
+  Tuner tuner(device, report, candidates);
+  tabulate(report, products, fmt::format(kColumns, "us", "before", "tried", "tactic"),
+           std::bind_front(&Tuner::tune, &tuner));
 }
 
 }  // namespace cli
