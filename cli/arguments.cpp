@@ -142,11 +142,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 /// CLI11's own words for these mistakes do not say what to do.
 void check_choices(const CLI::App& app, const CLI::App& command, const Arguments& arguments) {
   if (const std::vector<std::string> extras = app.remaining(true); !extras.empty()) {
+    if (extras[0] == "help") throw CLI::CallForHelp();
     const bool is_command = &command == &app && !extras[0].starts_with('-');
     throw CLI::ValidationError(
         fmt::format("{} '{}'", is_command ? "unknown command" : "unexpected argument", extras[0]));
   }
-  if (&command == &app) throw CLI::ValidationError("give a command");
+  if (&command == &app) throw CLI::ValidationError("give a command, such as info, verify or bench");
   if (command.get_option_no_throw("M") == nullptr) return;
   if (!arguments.suite.empty()) {
     if (command.count("M") + command.count("--scheme") == 0) return;

@@ -3,6 +3,20 @@
 #include "commands.h"
 
 namespace cli {
+namespace {
+
+/// They are never packed, so one empty row can stand for every row of all their tensors.
+ag::Weights unpacked_weights(const ag::Device& device, ag_weights_desc desc) {
+  uint64_t row_bytes = 0;
+  for (ag_matrix* tensor : {&desc.values, &desc.scales, &desc.zero_points}) {
+    row_bytes = std::max(row_bytes, tensor->row_stride * ag_type_size(tensor->type));
+    tensor->row_stride = tensor->batch_stride[0] = 0;
+  }
+  const ag::Buffer row(device, row_bytes);
+  return ag::Weights::with_job(device, desc, {row.slice(), row.slice(), row.slice()}).first;
+}
+
+}  // namespace
 
 void explain(const ag::Device& device, const Row& row, const std::string& tactic,
              bool with_source) {
@@ -12,14 +26,7 @@ void explain(const ag::Device& device, const Row& row, const std::string& tactic
   check::Case spec = case_of(row.scheme, row.m, row.n, row.k);
   std::optional<ag::Weights> weights;
   if (spec.weights) {
-    // They are never packed, so one empty buffer can stand for all of their tensors.
-    const ag_shape values = ag::describe(*spec.weights).values;
-    const ag::Buffer source(
-        device, values.rows * std::max<uint64_t>(values.columns * ag_type_size(spec.b_type()), 4) *
-                    spec.weights->count);
-    weights = ag::Weights::with_job(device, *spec.weights,
-                                    {source.slice(), source.slice(), source.slice()})
-                  .first;
+    weights = unpacked_weights(device, *spec.weights);
     spec.gemm.weights = weights->get();
   }
   spec.gemm.tactic = tactic.empty() ? nullptr : tactic.c_str();

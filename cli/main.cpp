@@ -34,22 +34,24 @@ std::vector<Row> rows_of(const Arguments& arguments) {
 
 void complain(std::string_view message) { fmt::println(stderr, "anygemm: {}", message); }
 
-/// Prints the device's notice before the work, and after it whatever planning has added.
-void with_notices(const ag::Device& device, const std::function<void()>& work) {
-  size_t printed = 0;
-  const auto print_news = [&] {
-    const std::string notice = device.notice();
-    if (notice.size() > printed) complain(notice.substr(printed));
-    printed = notice.size();
-  };
-  print_news();
+/// Prints the device's notice before the work, and after it whatever planning has added. Work that
+/// fails has compiled kernels too, so they are saved either way.
+void supervise(const ag::Device& device, const std::function<void()>& work) {
+  const std::string known = device.notice();
+  if (!known.empty()) complain(known);
+  std::exception_ptr failure;
   try {
     work();
   } catch (...) {
-    print_news();
-    throw;
+    failure = std::current_exception();
   }
-  print_news();
+  std::fflush(stdout);
+  if (const std::string notice = device.notice(); notice != known) {
+    complain(notice.substr(known.size()));
+  }
+  // Trouble with the cache is worth a notice, and no more.
+  if (ag_device_save_cache(device.get()) != AG_OK) complain(ag_last_error());
+  if (failure) std::rethrow_exception(failure);
 }
 
 void run(const Arguments& arguments) {
@@ -59,15 +61,13 @@ void run(const Arguments& arguments) {
   const bool on_paper = command == "explain" && options.profile != nullptr;
   const ag::Device device = on_paper ? ag::Device::on_paper(options) : ag::Device(options);
   const Report report(arguments.json);
-  with_notices(device, [&] {
+  supervise(device, [&] {
     if (command == "info") info(device, report, options);
     if (command == "explain") explain(device, rows[0], arguments.tactic, arguments.with_source);
     if (command == "verify") verify(device, report, options.route, arguments.cases, arguments.seed);
     if (command == "bench") bench(device, report, rows, arguments.tactic);
     if (command == "tune") tune(device, report, rows, arguments.candidates);
   });
-  // Trouble with the cache is worth a notice, and no more.
-  if (!on_paper && ag_device_save_cache(device.get()) != AG_OK) complain(ag_last_error());
 }
 
 }  // namespace
@@ -78,7 +78,6 @@ int main(int argc, char** argv) {
     if (const auto arguments = cli::parse_arguments(argc, argv)) cli::run(*arguments);
     return 0;
   } catch (const std::exception& error) {
-    std::fflush(stdout);
     std::fprintf(stderr, "anygemm: %s\n", error.what());
     return dynamic_cast<const cli::UsageError*>(&error) != nullptr ? 2 : 1;
   }

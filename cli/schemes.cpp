@@ -116,8 +116,9 @@ Case case_of(const std::string& name, uint64_t m, uint64_t n, uint64_t k) {
   if (scheme.adapt != nullptr) scheme.adapt(spec);
   for (std::set<std::string> seen; std::getline(parts, part, '+');) {
     const Extra& extra = find(kExtras, part, "addition");
-    if (!seen.insert(part).second)
+    if (!seen.insert(part).second) {
       throw std::runtime_error(fmt::format("{} has +{} twice", name, part));
+    }
     if (!spec.weights || scheme.name == std::string_view(kRequant)) {
       throw std::runtime_error(fmt::format("{} takes no additions", scheme.name));
     }

@@ -65,6 +65,7 @@ def test_help_has_examples(command):
     ("line", "status", "words"),
     [
         ("", 2, "give a command"),
+        ("help tune", 0, "Usage: anygemm tune"),
         ("bnech", 2, "unknown command 'bnech'"),
         ("bench 8 8", 2, "give three sizes"),
         ("bench 8 8 8 8", 2, "unexpected argument '8'"),
