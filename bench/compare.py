@@ -40,6 +40,7 @@ def main() -> None:
     parser.add_argument("suite", type=Path)
     parser.add_argument("--ggml", type=Path, help="the time_ggml program, built from bench/peers")
     parser.add_argument("--cublas", action="store_true", help="needs PyTorch with CUDA")
+    parser.add_argument("--ort", action="store_true", help="needs onnx and onnxruntime-webgpu")
     options = parser.parse_args()
 
     rows = time_anygemm(options.suite)
@@ -52,7 +53,13 @@ def main() -> None:
         for row in rows:
             row["cuda_us"] = time_cublas(row["scheme"], row["M"], row["N"], row["K"])
 
-    columns = ["group", "scheme", "M", "N", "K", "us", "ggml_us", "cuda_us", "tactic"]
+    if options.ort:
+        from peers.ort_webgpu import time_ort
+
+        for row in rows:
+            row["ort_us"] = time_ort(row["scheme"], row["M"], row["N"], row["K"])
+
+    columns = ["group", "scheme", "M", "N", "K", "us", "ggml_us", "cuda_us", "ort_us", "tactic"]
     writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
     writer.writerow(columns)
     for row in rows:

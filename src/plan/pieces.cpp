@@ -121,7 +121,7 @@ u64* Cuts::oversized_axis(u64 most_bytes) {
 
   for_each_view(piece, [&](Arg arg, const View& view) {
     fit(name_of(arg), sized(piece, arg, view), arg == Arg::B ? nullptr : &piece.m,
-        arg == Arg::B || has_columns_of_out(arg) ? n : nullptr, arg <= Arg::B);
+        arg == Arg::B || has_columns_of_out(arg) ? n : nullptr, arg <= Arg::B && !piece.experts);
   });
   if (carries()) fit("out", carry_of(piece), &piece.m, nullptr, false);
   if (!piece.is_integer() && !piece.experts) return axis;

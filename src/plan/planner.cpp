@@ -112,6 +112,7 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
       for (const u32 splits : forced || !staging.can_split() ? std::vector{tactic.splits}
                                                              : useful_splits(sized, caps, tactic)) {
         tactic.splits = splits;
+        if (!forced && splits > 1 && !sums_fit(staging, tactic, caps)) break;
         ranking.tactics.push_back({tactic, model.microseconds(splits)});
       }
     }

@@ -1,5 +1,7 @@
 #include "plan/split.h"
 
+#include "plan/dispatch.h"
+
 namespace anygemm {
 
 Split split_of(const Staging& staging, const Tactic& tactic) {
@@ -19,6 +21,10 @@ Split split_of(const Staging& staging, const Tactic& tactic) {
   }
   split.partials = {view, problem.m, view.row_stride, problem.batch};
   return split;
+}
+
+bool sums_fit(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps) {
+  return split_of(staging, tactic).bytes() <= most_tensor_bytes(caps);
 }
 
 std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,

@@ -19,6 +19,9 @@ struct Split {
 /// The sums follow the copies in the workspace.
 Split split_of(const Staging& staging, const Tactic& tactic);
 
+/// Whether one binding holds them.
+bool sums_fit(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps);
+
 /// The numbers of splits that could pay: more than one only if tiles are too few for the GPU.
 std::vector<u32> useful_splits(const Problem& problem, const DeviceCaps& caps,
                                const Tactic& tactic);

@@ -16,7 +16,7 @@ const ag::Device& cramped() {
   static const auto* shared = [] {
     const auto* device = new ag::Device(test_options());
     anygemm::DeviceCaps caps = *device->get()->device->caps();
-    caps.max_binding_bytes = 24 << 10;
+    caps.max_binding_bytes = 48 << 10;
     caps.max_workgroups = 3;
     caps.work_budget = 1 << 18;
     device->get()->device->set_caps(caps);
@@ -63,7 +63,7 @@ TEST(SmallBindings, ServeGatedExperts) {
     Case spec = check::linear_case(AG_F32, 9, n, 64, AG_Q8CSW);
     spec.weights->gated = 1;
     spec.weights->count = 2;
-    expect_cut_and_right(check::grouped(spec, 7, 2));
+    expect_cut_and_right(check::grouped(spec, 11, 2));
   }
 }
 

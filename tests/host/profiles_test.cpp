@@ -140,7 +140,7 @@ TEST_P(Profile, KeepsEveryPlanWithinTheRules) {
     const bool large = random_.one_in(8);
     const check::Case spec = large ? large_case(random_) : check::random_case(random_.next(), family, route, info);
     // Building a kernel and running its addresses on the host is far slower than planning it.
-    const u64 rarity = caps_.calibrated ? 1 : 8;
+    const u64 rarity = caps_.calibrated || route == AG_ROUTE_MATRIX ? 1 : 8;
     const Depth depth = i % 200 == 0 ? Depth::Spirv : i % rarity == 0 ? Depth::Kernels : Depth::Plan;
     SCOPED_TRACE(spec.describe());
     expect_legal(spec, depth);
