@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "anygemm/anygemm.hpp"
 
@@ -51,16 +52,33 @@ class Slices {
   std::array<ag_slice, 6> slices_{};
 };
 
+/// NumPy has no bfloat16, so a DLPack tensor reaches it as unsigned bits, beside its type's code.
+auto view_bits(const nb::ndarray<nb::ro, nb::device::cpu>& tensor) {
+  const std::vector<size_t> shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
+  nb::dlpack::dtype bits = tensor.dtype();
+  const int code = std::exchange(bits.code, nb::dtype<uint8_t>().code);
+  using View = nb::ndarray<nb::numpy, nb::ro>;
+  return std::pair(
+      View(tensor.data(), shape.size(), shape.data(), nb::cast(tensor), tensor.stride_ptr(), bits),
+      code);
+}
+
 void define_memory(nb::module_& module) {
+  module.def("view_bits", view_bits);
+
   nb::class_<ag::Device>(module, "Device")
-      .def(nb::new_([] { return ag::Device(ag::options_from_environment()); }))
+      .def(nb::new_([] {
+        const ag_device_options options = ag::options_from_environment();
+        const nb::gil_scoped_release unlocked;
+        return ag::Device(options);
+      }))
       .def_prop_ro("name", [](const ag::Device& self) { return std::string(self.info().name); })
       .def_prop_ro("notice", &ag::Device::notice)
       .def("save_cache", &ag::Device::save_cache, Unlocked())
       .def("finish", &ag::Device::finish, Unlocked());
 
   nb::class_<ag::Buffer>(module, "Buffer")
-      .def(nb::init<const ag::Device&, uint64_t>())
+      .def(nb::init<const ag::Device&, uint64_t>(), Unlocked())
       .def(
           "write",
           [](const ag::Buffer& self, const Bytes<const uint8_t>& data) {
@@ -165,7 +183,8 @@ void define_plans(nb::module_& module) {
            "device"_a, "gemm"_a, "weights"_a.none(), "route"_a)
       .def_prop_ro("route",
                    [](const ag::Plan& self) { return ag_route_name(self.info().tactic.route); })
-      .def("explain", [](const ag::Plan& self) { return self.explain(); })
+      .def(
+          "explain", [](const ag::Plan& self) { return self.explain(); }, Unlocked())
       .def(
           "run",
           [](const ag::Plan& self, const ag::Weights* weights, const nb::tuple& buffers) {

@@ -6,6 +6,8 @@ dependencies:
   - onnx
   - onnxruntime * *cpu
   - pytorch-cpu
+  - transformers >=5
+  - pkgconf
   - pip
   - pip:
       - gguf>=0.18 # conda-forge has none new enough for MXFP4.

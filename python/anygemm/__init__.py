@@ -1,6 +1,7 @@
 """Matrix multiplication for any GPU.
 
-NumPy arrays in give a NumPy array out. `Tensor`s in give a `Tensor`, which stays on the GPU.
+Host arrays in, NumPy's or any library's with DLPack, give a NumPy array out. `Tensor`s in give a
+`Tensor`, which stays on the GPU.
 """
 
 from ._device import device_name, synchronize

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +7,9 @@ from numpy.typing import NDArray
 version: str
 
 _Buffers = tuple[Buffer | None, ...]
+
+def view_bits(tensor: object, /) -> tuple[NDArray[Any], int]:
+    """A DLPack host tensor as unsigned integers of the same width, and its DLDataTypeCode."""
 
 class Device:
     @property

@@ -3,11 +3,12 @@
 from typing import NamedTuple, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
+from ._dlpack import HostArray, TensorLike, from_dlpack, shape_of
 from ._layout import FLOATS
 from ._planning import Settings
-from ._product import Array, Operand, Options, prepare, product
+from ._product import Array, Operand, Options, Result, prepare, product
 from ._sources import unpadded
 from ._tensor import Tensor, as_tensor
 from ._weights import Weights
@@ -21,14 +22,14 @@ class Explanation(NamedTuple):
         return self.text
 
 
-def _addend(c: ArrayLike | None, name: str) -> Tensor | None:
+def _addend(c: TensorLike | None, name: str) -> Tensor | None:
     if c is None:
         return None
     return as_tensor(np.float32(c) if isinstance(c, int | float) else c, name, FLOATS)
 
 
 def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) -> None:
-    shapes = np.shape(a), b.shape if isinstance(b, Weights) else np.shape(b)
+    shapes = shape_of(a, "a"), shape_of(b, "b")
     if any(len(shape) != rank for shape in shapes) or shapes[0][:-2] != shapes[1][:-2]:
         expected = "two matrices" if rank == 2 else "two equally long batches of matrices"
         raise ValueError(f"{operator} takes {expected}, not {shapes[0]} and {shapes[1]}")
@@ -36,7 +37,10 @@ def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) ->
 
 @overload
 def matmul(  # type: ignore[overload-overlap]
-    a: Array, b: Array | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
+    a: HostArray,
+    b: HostArray | Weights,
+    out_dtype: DTypeLike | None = None,
+    **options: Unpack[Options],
 ) -> Array: ...
 @overload
 def matmul(
@@ -44,14 +48,14 @@ def matmul(
 ) -> Tensor: ...
 def matmul(
     a: Operand, b: Operand | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
-) -> Operand:
+) -> Result:
     """a @ b by NumPy's rules. With packed weights W[N, K] as b, it is a @ W.T, like `linear`."""
     return product(a, b, None, Settings(out_dtype), options)
 
 
 def mm(
     a: Operand, b: Operand | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
-) -> Operand:
+) -> Result:
     """`matmul` of two matrices."""
     _require_rank(2, "mm", a, b)
     return matmul(a, b, out_dtype, **options)
@@ -59,7 +63,7 @@ def mm(
 
 def bmm(
     a: Operand, b: Operand | Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
-) -> Operand:
+) -> Result:
     """`matmul` of two batches of matrices, with no broadcasting."""
     _require_rank(3, "bmm", a, b)
     return matmul(a, b, out_dtype, **options)
@@ -75,7 +79,7 @@ def addmm(
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
     **options: Unpack[Options],
-) -> Operand:
+) -> Result:
     """beta * c + alpha * (a @ b) by PyTorch's rules: with beta 0, NaN in c does not count."""
     _require_rank(2, "addmm", a, b)
     return product(
@@ -85,8 +89,8 @@ def addmm(
 
 @overload
 def linear(  # type: ignore[overload-overlap]
-    x: Array,
-    w: Array | Weights,
+    x: HostArray,
+    w: HostArray | Weights,
     bias: Operand | float | None = None,
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
@@ -108,7 +112,7 @@ def linear(
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
     **options: Unpack[Options],
-) -> Operand:
+) -> Result:
     """activation(x @ W.T + bias), for x[..., K] and W[N, K].
 
     The activation is "relu", "gelu", "gelu_tanh" or "silu". W may be a plain array or tensor,
@@ -120,9 +124,9 @@ def linear(
         if addend is not None and n % 4 and w._padded:
             addend = unpadded(addend, n)
     else:
-        if np.ndim(w) < 2:
-            raise ValueError(f"w has shape {np.shape(w)}; expected Weights, or an array [N, K]")
-        w = w.mT if isinstance(w, Tensor) else np.swapaxes(w, -1, -2)
+        if len(shape := shape_of(w, "w")) < 2:
+            raise ValueError(f"w has shape {shape}; expected Weights, or an array [N, K]")
+        w = w.mT if isinstance(w, Tensor) else np.swapaxes(from_dlpack(w, "w"), -1, -2)
     return product(x, w, addend, Settings(out_dtype, activation), options)
 
 

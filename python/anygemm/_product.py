@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._device import device
+from ._dlpack import HostArray, from_dlpack, shape_of
 from ._planning import Call, Rows, Settings, planner
 from ._tensor import Tensor, as_tensor, view
 from ._weights import Weights
 
 Array = NDArray[Any]
-Operand = Array | Tensor
+Operand = HostArray | Tensor
+Result = Array | Tensor
 
 _plan_live = planner(None)
 
@@ -49,7 +51,7 @@ class Product(NamedTuple):
 
 def _scalars(name: str, pair: Any) -> tuple[float, int]:
     try:
-        scale, zero_point = (np.asarray(value).item() for value in pair)
+        scale, zero_point = (np.asarray(from_dlpack(value, name)).item() for value in pair)
         whole = operator.index(round(zero_point))
     except (TypeError, ValueError, OverflowError):
         raise TypeError(f"{name} is {pair!r}; expected (scale, zero_point)") from None
@@ -62,6 +64,7 @@ def _scalars(name: str, pair: Any) -> tuple[float, int]:
 
 def _row_tensors(scales: Any, zeros: Any) -> list[Tensor]:
     """Checks the values that are on the host. On the GPU, zero points are rounded and clamped."""
+    scales, zeros = from_dlpack(scales, "a_quant"), from_dlpack(zeros, "a_quant")
     if not isinstance(scales, Tensor):
         scales = np.asarray(scales, np.float32 if isinstance(scales, int | float) else None)
         if not np.all(scales > 0):
@@ -83,7 +86,7 @@ def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[
         match name, given[name]:
             case "a_quant", str():
                 pass
-            case "a_quant", (scales, zeros) if np.ndim(scales) or np.ndim(zeros):
+            case "a_quant", (scales, zeros) if shape_of(scales, name) or shape_of(zeros, name):
                 rows = _row_tensors(scales, zeros)
                 given[name] = Rows(rows[0]._layout, rows[1]._layout)
             case _, pair:
@@ -111,6 +114,6 @@ def prepare(
 
 def product(
     a: Operand, b: Operand | Weights, c: Tensor | None, settings: Settings, options: Options
-) -> Operand:
+) -> Result:
     out = prepare(a, b, c, settings, options).run()
     return out if isinstance(a, Tensor) or isinstance(b, Tensor) else out.numpy()

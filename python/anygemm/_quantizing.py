@@ -3,17 +3,17 @@
 import operator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _native
 from ._device import device
+from ._dlpack import TensorLike
 from ._layout import FLOATS, checked_dtype
 from ._sources import Source, as_matrix, quantized_source, round_up
 from ._tensor import empty
 
 
 def quantized(
-    w: ArrayLike, scheme: str, group_size: int, scales: ArrayLike | None = None
+    w: TensorLike, scheme: str, group_size: int, scales: TensorLike | None = None
 ) -> Source:
     """Without `scales`, it finds the smallest at which no weight is clipped, in w's type."""
     floats = as_matrix(w, "w")

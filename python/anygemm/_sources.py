@@ -5,9 +5,9 @@ import operator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _native
+from ._dlpack import TensorLike
 from ._layout import BYTES, FLOATS, Layout, Shape
 from ._tensor import Tensor, as_tensor, cropped, reshaped
 
@@ -33,7 +33,7 @@ def unpadded(tensor: Tensor, width: int) -> Tensor:
     return cropped(tensor, width) if tensor.shape[-1:] == (round_up(width, 4),) else tensor
 
 
-def as_matrix(value: ArrayLike, name: str) -> Tensor:
+def as_matrix(value: TensorLike, name: str) -> Tensor:
     tensor = as_tensor(value, name)
     if tensor.ndim != 2:
         raise ValueError(f"{name} has shape {tensor.shape}; expected a matrix")
@@ -57,9 +57,9 @@ def _fitted(tensor: Tensor, shape: Shape, name: str, whose: str) -> Tensor:
 def quantized_source(
     scheme: str,
     shape: Shape,
-    codes: ArrayLike,
-    scales: ArrayLike | None = None,
-    zero_points: ArrayLike | None = None,
+    codes: TensorLike,
+    scales: TensorLike | None = None,
+    zero_points: TensorLike | None = None,
     group_size: int = 0,
 ) -> Source:
     sizes = [operator.index(size) for size in (*shape, group_size)]
@@ -89,7 +89,7 @@ def quantized_source(
     return Source(desc, tuple(map(tensors.get, fields)), tuple(sizes[:2]), padded)
 
 
-def q4gsw_source(codes: ArrayLike, scales: ArrayLike, group_size: int) -> Source:
+def q4gsw_source(codes: TensorLike, scales: TensorLike, group_size: int) -> Source:
     """K is the scales' if the codes fit it, since their rows may be padded."""
     group_size = operator.index(group_size)
     code_matrix, scale_matrix = as_matrix(codes, "codes"), as_tensor(scales, "scales")
@@ -102,7 +102,7 @@ def q4gsw_source(codes: ArrayLike, scales: ArrayLike, group_size: int) -> Source
     return quantized_source("q4gsw", (n, k), code_matrix, scale_matrix, group_size=group_size)
 
 
-def plain_source(w: ArrayLike, integers: bool) -> Source:
+def plain_source(w: TensorLike, integers: bool) -> Source:
     values = as_tensor(w, "w", BYTES if integers else FLOATS)
     dtype, shape, strides = values._layout
     if len(shape) < 2 or not all(shape[:-2]):

@@ -1,24 +1,29 @@
 """Arrays on the GPU."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._device import device
+from ._dlpack import HostArray, TensorLike, from_dlpack
 from ._layout import TYPES, DType, Layout, Shape, checked_dtype
+
+if TYPE_CHECKING:
+    from ._weights import Weights
 
 
 class Tensor:
     """An array on the GPU. `Tensor(array)` copies one there, and `numpy()` copies it back."""
 
     __slots__ = ("_buffer", "_layout")
+    __array_priority__ = 1  # Makes NumPy leave `array @ tensor` to us.
     _buffer: _native.Buffer
     _layout: Layout
 
-    def __init__(self, array: ArrayLike) -> None:
+    def __init__(self, array: TensorLike) -> None:
         source = as_tensor(array, "array")
         self._buffer, self._layout = source._buffer, source._layout
 
@@ -60,6 +65,14 @@ class Tensor:
             raise ValueError("a tensor is on the GPU, so reading it makes a copy")
         return np.asarray(self.numpy(), dtype)
 
+    def __matmul__(self, other: "HostArray | Tensor | Weights") -> "Tensor":
+        from ._operators import matmul  # It imports this module.
+
+        return matmul(self, other)
+
+    def __rmatmul__(self, other: HostArray) -> "Tensor":
+        return as_tensor(other, "a") @ self
+
     def __repr__(self) -> str:
         return f"anygemm.Tensor(shape={self.shape}, dtype={self.dtype})"
 
@@ -89,7 +102,7 @@ def cropped(tensor: Tensor, width: int) -> Tensor:
     return view(tensor._buffer, tensor._layout._replace(shape=(*tensor.shape[:-1], width)))
 
 
-def as_tensor(value: ArrayLike, name: str, allowed: Sequence[DType] = TYPES) -> Tensor:
+def as_tensor(value: TensorLike, name: str, allowed: Sequence[DType] = TYPES) -> Tensor:
     """Uploads an array. Transposes and broadcast batches cost no copy on the host."""
     if isinstance(value, Tensor):
         if allowed is not TYPES:
@@ -97,7 +110,7 @@ def as_tensor(value: ArrayLike, name: str, allowed: Sequence[DType] = TYPES) -> 
         return value
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{name} is a masked array, and its mask would be lost: use filled()")
-    array = np.asarray(value)
+    array = np.asarray(from_dlpack(value, name))
     dtype = checked_dtype(array.dtype.newbyteorder("="), name, allowed)
     if array.ndim > 1 and array.mT.flags.c_contiguous and not array.flags.c_contiguous:
         return as_tensor(array.mT, name).mT

@@ -6,20 +6,21 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._dlpack import from_dlpack
 from ._planning import Settings
-from ._product import Operand, Options, product
+from ._product import Operand, Options, Result, product
 from ._quantizing import quantized
 from ._sources import Source
 from ._tensor import Tensor, reshaped
 from ._weights import Weights
 
 
-def _like(given: Operand, source: Source) -> list[Operand]:
+def _like(given: Operand, source: Source) -> list[Result]:
     tensors = [tensor for tensor in source.tensors if tensor is not None]
     return [tensor if isinstance(given, Tensor) else tensor.numpy() for tensor in tensors]
 
 
-def _as_rows(x: Operand) -> Operand:
+def _as_rows(x: Result) -> Result:
     *leading, width = np.shape(x)
     shape = (math.prod(leading), width)
     return reshaped(x, shape) if isinstance(x, Tensor) else np.reshape(x, shape)
@@ -27,7 +28,7 @@ def _as_rows(x: Operand) -> Operand:
 
 def linear_backward(
     dy: Operand, w: Weights, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
-) -> Operand:
+) -> Result:
     """dx = dy @ W, for weights of any scheme. With q4gsw, this is linear_q4gsw_backward."""
     if not isinstance(w, Weights):
         raise TypeError(f"w is {type(w).__name__}; expected Weights. For an array, use matmul")
@@ -36,18 +37,19 @@ def linear_backward(
 
 def linear_dW(
     dy: Operand, x: Operand, out_dtype: DTypeLike | None = None, **options: Unpack[Options]
-) -> Operand:
+) -> Result:
     """dW[N, K] = dy.T @ x, summed over the leading axes of dy[..., N] and x[..., K]."""
-    if np.shape(dy)[:-1] != np.shape(x)[:-1] or 0 in (np.ndim(dy), np.ndim(x)):
+    left, right = from_dlpack(dy, "dy"), from_dlpack(x, "x")
+    if np.shape(left)[:-1] != np.shape(right)[:-1] or 0 in (np.ndim(left), np.ndim(right)):
         raise ValueError(
-            f"dy has shape {np.shape(dy)} and x {np.shape(x)}; only the last size may differ"
+            f"dy has shape {np.shape(left)} and x {np.shape(right)}; only the last size may differ"
         )
-    return product(_as_rows(dy).T, _as_rows(x), None, Settings(out_dtype), options)
+    return product(_as_rows(left).T, _as_rows(right), None, Settings(out_dtype), options)
 
 
 def q4gsw_requant(
     latent: Operand, scales: Operand, group_size: int, into: Weights | None = None
-) -> Operand:
+) -> Result:
     """The q4gsw codes of latent[N, K] at fixed scales. They also refresh `into`, on the GPU."""
     if not isinstance(into, Weights | None):
         raise TypeError(f"into is {type(into).__name__}; expected Weights")
@@ -57,13 +59,13 @@ def q4gsw_requant(
     return _like(latent, source)[0]
 
 
-def quantize_q4gsw(w: Operand, group_size: int = 32) -> tuple[Operand, Operand]:
+def quantize_q4gsw(w: Operand, group_size: int = 32) -> tuple[Result, Result]:
     """The codes [N, K/2] and scales [K/group_size, N] that are nearest to W[N, K]."""
     codes, scales = _like(w, quantized(w, "q4gsw", group_size))
     return codes, scales
 
 
-def quantize_q8csw(w: Operand) -> tuple[Operand, Operand]:
+def quantize_q8csw(w: Operand) -> tuple[Result, Result]:
     """The codes [N, K] and scales [N] that are nearest to W[N, K]."""
     codes, scales = _like(w, quantized(w, "q8csw", 0))
     return codes, reshaped(scales, scales.shape[1:]) if isinstance(scales, Tensor) else scales[0]

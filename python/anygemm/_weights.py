@@ -1,12 +1,14 @@
 """Constant weights, packed once."""
 
 from enum import Enum
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from . import _native
 from ._device import device
+from ._dlpack import HostArray, TensorLike
 from ._layout import FLOATS, DType, Layout, Shape
 from ._planning import planner
 from ._quantizing import quantized
@@ -19,10 +21,11 @@ _GGUF_TYPES = ["Q4_0", "Q8_0", "Q4_K", "Q5_K", "Q6_K", "MXFP4"]
 class Weights:
     """W[N, K] on the GPU, in the layout that kernels read fastest. Quantised ones stay quantised.
 
-    Each source may be a NumPy array or a `Tensor`, and is not needed afterwards.
+    Each source may be a host array or a `Tensor`, and is not needed afterwards.
     """
 
     __slots__ = ("_handle", "_operand", "_padded", "_plan")
+    __array_priority__ = 1  # Makes NumPy leave `array @ weights` to us.
 
     def __init__(self, source: Source, dtype: DType = FLOATS[0]) -> None:
         if not isinstance(source, Source):
@@ -35,29 +38,29 @@ class Weights:
         self._plan = planner(self._handle)
 
     @staticmethod
-    def from_float(w: ArrayLike) -> "Weights":
+    def from_float(w: TensorLike) -> "Weights":
         """Packs W[..., N, K]. For a [K, N] source, pass its transpose, which costs no copy."""
         return Weights(plain_source(w, integers=False))
 
     @staticmethod
-    def from_int(w: ArrayLike) -> "Weights":
+    def from_int(w: TensorLike) -> "Weights":
         """The same for int8 or uint8 with no scales, for integer products."""
         values = as_tensor(w, "w")
         return Weights(plain_source(values, integers=True), values.dtype)
 
     @staticmethod
-    def from_q4gsw(codes: ArrayLike, scales: ArrayLike, group_size: int) -> "Weights":
+    def from_q4gsw(codes: TensorLike, scales: TensorLike, group_size: int) -> "Weights":
         """uint8 [N, K/2] with even k in the low nibble, and scales [K/group_size, N]."""
         return Weights(q4gsw_source(codes, scales, group_size))
 
     @staticmethod
-    def from_q8csw(codes: ArrayLike, scales: ArrayLike) -> "Weights":
+    def from_q8csw(codes: TensorLike, scales: TensorLike) -> "Weights":
         """int8 [N, K] and scales [N]. These are also the weights of _weight_int8pack_mm."""
         matrix = as_matrix(codes, "codes")
         return Weights(quantized_source("q8csw", matrix.shape, matrix, scales))
 
     @staticmethod
-    def from_qcs4w(codes: ArrayLike, scales: ArrayLike) -> "Weights":
+    def from_qcs4w(codes: TensorLike, scales: TensorLike) -> "Weights":
         """uint8 [N, K/2] with even k in the high nibble, and scales [N]."""
         matrix = as_matrix(codes, "codes")
         n, width = matrix.shape
@@ -65,9 +68,9 @@ class Weights:
 
     @staticmethod
     def from_nbits(
-        codes: ArrayLike,
-        scales: ArrayLike,
-        zero_points: ArrayLike | None = None,
+        codes: TensorLike,
+        scales: TensorLike,
+        zero_points: TensorLike | None = None,
         *,
         shape: Shape,
         block_size: int,
@@ -81,7 +84,7 @@ class Weights:
         )
 
     @staticmethod
-    def from_gguf(raw: ArrayLike | bytes, ggml_type: str | Enum, shape: Shape) -> "Weights":
+    def from_gguf(raw: TensorLike | bytes, ggml_type: str | Enum, shape: Shape) -> "Weights":
         """A GGUF tensor's bytes. The shape is (N, K), which GGUF itself lists as (K, N)."""
         name = ggml_type.name if isinstance(ggml_type, Enum) else str(ggml_type).upper()
         if name not in _GGUF_TYPES:
@@ -92,7 +95,7 @@ class Weights:
         return Weights(quantized_source(name, shape, data))
 
     @staticmethod
-    def quantize(w: ArrayLike, scheme: str = "q4gsw", group_size: int = 32) -> "Weights":
+    def quantize(w: TensorLike, scheme: str = "q4gsw", group_size: int = 32) -> "Weights":
         """Rounds float W[N, K] to "q4gsw" or "q8csw", and packs it."""
         return Weights(quantized(w, scheme, group_size))
 
@@ -104,6 +107,9 @@ class Weights:
     def nbytes(self) -> int:
         """The GPU memory that they take."""
         return self._handle.size
+
+    def __rmatmul__(self, x: HostArray) -> NDArray[Any]:
+        return (as_tensor(x, "a") @ self).numpy()
 
     def __repr__(self) -> str:
         return f"anygemm.Weights(shape={self.shape}, nbytes={self.nbytes})"
