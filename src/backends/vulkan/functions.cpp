@@ -41,7 +41,9 @@ PFN_vkGetInstanceProcAddr open_loader() {
   const auto find = dlsym;
 #endif
   if (loader == nullptr) fail_without_driver("the Vulkan loader was not found");
-  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(find(loader, "vkGetInstanceProcAddr"));
+  // By way of a function of no arguments, the one type that MinGW casts without a warning.
+  const auto entry = reinterpret_cast<PFN_vkVoidFunction>(find(loader, "vkGetInstanceProcAddr"));
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
 }
 
 void fail_without_driver(const char* symptom) {
