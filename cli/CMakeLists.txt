@@ -1,7 +1,3 @@
-find_package(CLI11 CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-
 # The reference and the harness around it, which the tests share.
 file(GLOB check_sources CONFIGURE_DEPENDS check/*.cpp)
 add_library(anygemm_check STATIC ${check_sources})

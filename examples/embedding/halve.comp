@@ -1,0 +1,4 @@
+#version 450
+layout(binding = 0) buffer Values { float values[]; };
+
+void main() { values[gl_GlobalInvocationID.x] *= 0.5; }
