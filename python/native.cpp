@@ -18,6 +18,7 @@ namespace {
 
 using Sizes = std::vector<uint64_t>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using HostTensor = nb::ndarray<nb::ro, nb::device::cpu>;
 template <class Byte>
 using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
@@ -53,14 +54,16 @@ class Slices {
 };
 
 /// NumPy has no bfloat16, so a DLPack tensor reaches it as unsigned bits, beside its type's code.
-auto view_bits(const nb::ndarray<nb::ro, nb::device::cpu>& tensor) {
+auto view_bits(const HostTensor& tensor) {
+  // The export must be held, and not just its producer, which may have made it for this call.
+  const nb::capsule owner(new HostTensor(tensor),
+                          [](void* held) noexcept { delete static_cast<HostTensor*>(held); });
   const std::vector<size_t> shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
   nb::dlpack::dtype bits = tensor.dtype();
   const int code = std::exchange(bits.code, nb::dtype<uint8_t>().code);
   using View = nb::ndarray<nb::numpy, nb::ro>;
   return std::pair(
-      View(tensor.data(), shape.size(), shape.data(), nb::cast(tensor), tensor.stride_ptr(), bits),
-      code);
+      View(tensor.data(), shape.size(), shape.data(), owner, tensor.stride_ptr(), bits), code);
 }
 
 void define_memory(nb::module_& module) {

@@ -5,7 +5,7 @@ the GPU, waits, and copies its output back.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,10 +15,10 @@ from . import Tensor, Weights, linear, linear_backward, linear_dW
 __all__ = ["Linear", "swap_linears"]
 
 
-def _to_torch(result: Any, dtype: torch.dtype) -> torch.Tensor:
+def _to_torch(result: Any) -> torch.Tensor:
     array = np.asarray(result)
     # As integers, since PyTorch does not know NumPy's bfloat16.
-    return torch.from_numpy(array.view(f"i{array.itemsize}")).view(dtype)
+    return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, array.dtype.name))
 
 
 class _Product(torch.autograd.Function):  # type: ignore[misc]
@@ -33,7 +33,7 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
         context.layer, context.packed = layer, layer.packed()
         context.save_for_backward(x if weight.requires_grad else None)
         y = linear(x.detach(), context.packed, None if bias is None else bias.detach())
-        return _to_torch(y, x.dtype)
+        return _to_torch(y)
 
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[untyped-decorator]
@@ -43,15 +43,21 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
         uploaded = Tensor(rows)
         dx = dw = dbias = None
         if needs_dx:
-            dx = _to_torch(linear_backward(uploaded, context.packed), dy.dtype)
+            dx = _to_torch(linear_backward(uploaded, context.packed))
             dx = dx.reshape(*dy.shape[:-1], dx.shape[-1])
         if needs_dw:
             x = context.saved_tensors[0].detach()
-            dw = _to_torch(linear_dW(uploaded, x.reshape(-1, x.shape[-1]), "f4"), torch.float32)
+            dw = _to_torch(linear_dW(uploaded, x.reshape(-1, x.shape[-1]), np.float32))
             context.layer.refresh()  # A fused optimiser's step leaves no other trace.
         if needs_dbias:
             dbias = rows.sum(0)
         return dx, dw, dbias, None
+
+
+class _Packed(NamedTuple):
+    weights: Weights
+    source: torch.Tensor  # Held, so that no other tensor can take its address.
+    version: tuple[int, int]
 
 
 class Linear(torch.nn.Module):  # type: ignore[misc]
@@ -71,7 +77,7 @@ class Linear(torch.nn.Module):  # type: ignore[misc]
         self.register_parameter("bias", layer.bias)
         self.scheme, self.group_size = scheme, group_size
         self._transposed = not isinstance(layer, torch.nn.Linear)
-        self._packed: tuple[object, Weights] | None = None
+        self._packed: _Packed | None = None
         self.out_features, self.in_features = self.packed().shape
         self.train(layer.training)
 
@@ -80,15 +86,15 @@ class Linear(torch.nn.Module):  # type: ignore[misc]
 
     def packed(self) -> Weights:
         """The GPU's copy of the weights, which is made again once they have changed."""
-        weight = self.weight
-        state = weight.data_ptr(), weight.is_inference() or weight._version
-        if self._packed is None or self._packed[0] != state:
+        version = self.weight.data_ptr(), 0 if self.weight.is_inference() else self.weight._version
+        if self._packed is None or self._packed.version != version:
             matrix = self._matrix().detach()
             if self.scheme is None:
-                self._packed = state, Weights.from_float(matrix)
+                weights = Weights.from_float(matrix)
             else:
-                self._packed = state, Weights.quantize(matrix, self.scheme, self.group_size)
-        return self._packed[1]
+                weights = Weights.quantize(matrix, self.scheme, self.group_size)
+            self._packed = _Packed(weights, matrix, version)
+        return self._packed.weights
 
     def refresh(self) -> None:
         """Call this after a write through `weight.data`, which PyTorch does not count."""

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from building import ROOT, cmake_build, cmake_install, run
+from building import ROOT, cmake_build, cmake_configure, cmake_install, run, snippet
 
 
 @pytest.fixture(scope="session")
@@ -40,24 +40,25 @@ def wgpu_native(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def gcc_build(tmp_path_factory, repository, wgpu_native):
-    """The project by itself: a shared library with both backends, and the command."""
-    folder = tmp_path_factory.mktemp("gcc")
-    cmake_build(
+def gcc_build(repository, wgpu_native):
+    """The folder that the manual builds in, set up for both backends."""
+    cmake_configure(
         repository,
-        folder,
-        BUILD_SHARED_LIBS="ON",
+        repository / "out",
         ANYGEMM_WEBGPU="ON",
         CMAKE_PREFIX_PATH=wgpu_native,
         CMAKE_EXPORT_COMPILE_COMMANDS="ON",
         CMAKE_INSTALL_LIBDIR="lib",
     )
-    return folder
+    return repository / "out"
 
 
 @pytest.fixture(scope="session")
-def shared(tmp_path_factory, gcc_build):
-    return cmake_install(gcc_build, tmp_path_factory.mktemp("shared") / "prefix")
+def shared(tmp_path_factory, repository, gcc_build):
+    """A shared library and the command, installed by the manual's commands and then moved."""
+    home = tmp_path_factory.mktemp("home")
+    run("bash", "-ec", snippet("docs/install.md", "sh", "cmake"), cwd=repository, HOME=home)
+    return (home / ".local").rename(tmp_path_factory.mktemp("moved") / ".local")
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from building import LINEAR_OUTPUT, cmake_build, cmake_install, run
+from building import DEPENDENCIES, LINEAR_OUTPUT, cmake_build, cmake_install, run, snippet
 
 EMBEDDING_OUTPUT = "5 -2\n26 -12.5\n"
 VALIDATION = {
@@ -40,9 +40,10 @@ def test_find_package_builds_the_examples(repository, prefix, wgpu_native, tmp_p
     assert run(tmp_path / "embedding/anygemm_example_vulkan", **VALIDATION) == EMBEDDING_OUTPUT
 
 
-def test_the_webgpu_example(repository, shared, wgpu_native, tmp_path):
-    cmake_build(repository / "examples", tmp_path, CMAKE_PREFIX_PATH=f"{shared};{wgpu_native}")
-    assert run(tmp_path / "embedding/anygemm_example_webgpu") == EMBEDDING_OUTPUT
+def test_the_manual_s_commands_build_both_embedding_examples(repository, shared, wgpu_native):
+    commands = snippet("docs/embedding.md", "sh")
+    settings = {"HOME": shared.parent, "CMAKE_PREFIX_PATH": f"{DEPENDENCIES}:{wgpu_native}"}
+    assert run("bash", "-ec", commands, cwd=repository, **settings).endswith(EMBEDDING_OUTPUT * 2)
 
 
 def test_pkg_config(repository, prefix, tmp_path):
@@ -53,11 +54,8 @@ def test_pkg_config(repository, prefix, tmp_path):
     assert run(tmp_path / "app", LD_LIBRARY_PATH=prefix / "lib") == LINEAR_OUTPUT
 
 
-def test_the_manual_s_cmake_builds_a_cpp_program_of_the_package_s_version(
-    repository, prefix, tmp_path
-):
-    manual = (repository / "docs/install.md").read_text()
-    (tmp_path / "CMakeLists.txt").write_text(re.search(r"```cmake\n(.*?)```", manual, re.DOTALL)[1])
+def test_the_manual_s_cmake_builds_a_cpp_program_of_the_package_s_version(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(snippet("docs/install.md", "cmake"))
     (tmp_path / "main.cpp").write_text(
         "#include <anygemm/anygemm.hpp>\n#include <cstdio>\n"
         "int main() { ag::Device().finish(); std::puts(ag_version()); }\n"

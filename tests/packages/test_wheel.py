@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from building import DEPENDENCIES, UNOPTIMISED, run
+from building import DEPENDENCIES, UNOPTIMISED, run, snippet
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +39,12 @@ def run_bare(tmp_path_factory, venv, wheel):
     )
 
 
-def test_the_readme_s_python_runs_on_the_bundled_glslang(repository, venv, run_bare):
-    snippets = re.findall(r"```python\n(.*?)```", (repository / "README.md").read_text(), re.DOTALL)
+def test_the_readme_s_python_runs_on_the_bundled_glslang(venv, run_bare):
     checks = """
 import numpy as np, anygemm as ag
 assert ag.linear(np.ones((2, 8), "f"), ag.Weights.from_float(np.ones((3, 8), "f"))).sum() == 48
 print(open("/proc/self/maps").read())"""
-    maps = run_bare("python", "-c", "\n".join([*snippets, checks]))
+    maps = run_bare("python", "-c", snippet("README.md", "python") + checks)
     loaded = re.findall(r"\S*/lib(?:glslang|anygemm|SPIRV-Tools-opt)\S*", maps)
     assert any("glslang" in path for path in loaded)
     assert all(path.startswith(str(venv)) for path in loaded)

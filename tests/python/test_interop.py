@@ -36,6 +36,14 @@ def test_a_dlpack_tensor_keeps_its_type_and_values(name, view):
     assert array.tolist() == source.tolist()
 
 
+def test_an_export_that_only_the_call_holds_stays_alive():
+    class Computed:
+        def __dlpack__(self, **options):
+            return np.full(10_000_000, 3, np.float32).__dlpack__(**options)  # Unmapped once freed.
+
+    assert (ag.Tensor(Computed()).numpy() == 3).all()
+
+
 def test_every_operator_takes_what_has_only_dlpack(rng):
     shapes = {"x": (4, 32), "w": (8, 32), "bias": (8,), "dy": (4, 8), "wt": (32, 8), "s": (4,)}
     floats = {name: rng.uniform(0.1, 1, shape).astype("f") for name, shape in shapes.items()}
