@@ -65,6 +65,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default=MODEL, help=f"default: download {MODEL}")
     parser.add_argument("--tokens", type=int, default=24, help="how many to generate")
+    parser.add_argument("--skip", nargs="+", default=[], help="linear layers to leave in PyTorch")
     arguments = parser.parse_args()
     if arguments.tokens < 1:
         parser.error(f"--tokens is {arguments.tokens}; expected at least 1")
@@ -76,7 +77,8 @@ def main() -> int:
     text = tokenizer(TEXT, return_tensors="pt").input_ids
 
     model = copy.deepcopy(original)
-    print(f"{len(swap_linears(model))} linear layers run on {ag.device_name()}")
+    swapped = swap_linears(model, skip=arguments.skip)
+    print(f"{len(swapped)} linear layers run on {ag.device_name()}")
     print("every other layer runs in PyTorch, on the CPU")
     ours, theirs = (generate(each, prompt, arguments.tokens) for each in (model, original))
     print(f"{PROMPT}{tokenizer.decode(ours)}")
@@ -89,7 +91,7 @@ def main() -> int:
     print(f"  fp32    {perplexity(model, text):9.3f}")
     for scheme in ("q8csw", "q4gsw"):
         model = copy.deepcopy(original)
-        swap_linears(model, scheme)
+        swap_linears(model, scheme, skip=arguments.skip)
         print(f"  {scheme:7} {perplexity(model, text):9.3f}")
     return 0 if ours == theirs else 1
 
