@@ -20,7 +20,9 @@ def _seconds(scheme: str, m: int, n: int, k: int, calls: int) -> float:
         "ones": np.ones(2, np.int64),
     }
     nodes = [helper.make_node("MatMul", ["x", "w"], [f"y{i}"]) for i in range(calls)]
-    nodes += [helper.make_node("Slice", [f"y{i}", "zeros", "ones"], [f"s{i}"]) for i in (0, calls - 1)]
+    nodes += [
+        helper.make_node("Slice", [f"y{i}", "zeros", "ones"], [f"s{i}"]) for i in (0, calls - 1)
+    ]
     nodes.append(helper.make_node("Add", ["s0", f"s{calls - 1}"], ["out"]))
     graph = helper.make_graph(
         nodes,

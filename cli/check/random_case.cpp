@@ -224,7 +224,8 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
 
 bool is_usable(ag_route route, Family family, const ag_device_info& device) {
   if (route != AG_ROUTE_MATRIX || family == Family::Float) return is_usable(route, device);
-  return std::ranges::count(std::span(device.matrix_units, device.matrix_unit_count), AG_F32, &ag_matrix_unit::sum) > 0;
+  return std::ranges::count(std::span(device.matrix_units, device.matrix_unit_count), AG_F32,
+                            &ag_matrix_unit::sum) > 0;
 }
 
 bool is_usable(ag_route route, const ag_device_info& device) {

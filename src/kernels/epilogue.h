@@ -1,7 +1,10 @@
 #pragma once
 
+#include <span>
+
 #include "kernels/dequantizer.h"
 #include "kernels/result.h"
+#include "kernels/routing.h"
 
 namespace anygemm {
 
@@ -25,29 +28,39 @@ class Epilogue {
     return dequantizer_.columns(shader::let("n", tile_.column + first), count);
   }
 
-  /// Finishes and stores one of the tile's rows of sums, but for those outside the output.
-  void store(const shader::Value& row, const Columns& columns, shader::Values sums) const;
-
- private:
-  /// The matrices of the output's shape.
-  struct Results {
-    ResultMatrix out;
-    std::optional<ResultMatrix> c;
-    std::optional<ResultMatrix> residual;
+  /// What a store needs from memory. A loop that asks for many before it stores any has their
+  /// loads in flight together.
+  struct Row {
+    shader::Value m;
+    std::optional<SortedRow> home;
+    shader::Values residuals;
   };
 
-  void store_row(const Results& results, const shader::Value& row, const shader::Value& first,
-                 const shader::Values& sums) const;
-  shader::Values finish(const Results& results, const shader::Value& row,
-                        const shader::Value& column, const shader::Values& values) const;
-  /// Elements of C or the residual, for as many outputs.
-  shader::Values load(const ResultMatrix& matrix, const shader::Value& row,
-                      const shader::Value& column, u32 count) const;
+  /// Prepares one of the tile's rows for `count` of these columns.
+  Row row(const shader::Value& row, const Columns& columns, u32 count) const;
+
+  /// Finishes and stores a row's sums, but for those outside the output.
+  void store(const Row& row, const Columns& columns, shader::Values sums) const;
+  void store(const shader::Value& index, const Columns& columns, const shader::Values& sums) const {
+    store(row(index, columns, sums.size()), columns, sums);
+  }
+
+ private:
+  /// The sums that make one output.
+  u32 per_output() const { return spec_.gated ? 2 : 1; }
+  /// The elements of C or the residual that go with `count` sums. They may lie past the edges.
+  shader::Values load(const ResultMatrix& matrix, const Row& row, const shader::Value& first,
+                      u32 count) const;
+  /// Turns the sums from column `first` into outputs.
+  shader::Values finish(const Row& row, const shader::Value& first, const shader::Values& sums,
+                        std::span<const shader::Value> residuals) const;
 
   EpilogueSpec spec_;
   Tile tile_;
   Dequantizer dequantizer_;
-  Results results_;
+  ResultMatrix out_;
+  std::optional<ResultMatrix> c_;
+  std::optional<ResultMatrix> residual_;
 };
 
 }  // namespace anygemm

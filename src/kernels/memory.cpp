@@ -28,7 +28,8 @@ Value Memory::coordinates(const Value& texel) const {
     const auto [height, width, depth] = Image::kRectangle;
     const Value run = texel / (height * width);
     const u32 across = image.width() / width;
-    return make(word_vector(2), {run % across * width + texel % width, run / across * height + texel / width % height});
+    return make(word_vector(2), {run % across * width + texel % width,
+                                 run / across * height + texel / width % height});
   }
   const Value x = texel % image.width();
   const Value rest = texel / image.width();

@@ -142,7 +142,12 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
   if (tactic.route == Route::Matrix && tactic.staged != Staged::Both && tactic.workers.k == 1 &&
       size_of(problem.out.type) < 4 && !problem.out.image &&
       staging.source.sized(problem.out).has_aligned_runs(8)) {
-    kernel.epilogue.out.access = problem.is_gated() ? Access::Quads : Access::Octets;
+    const Access wide = kernel.epilogue.out.access =
+        problem.is_gated() ? Access::Quads : Access::Octets;
+    if (problem.residual && size_of(problem.residual->type) < 4 &&
+        staging.source.sized(*problem.residual).has_aligned_runs(8)) {
+      kernel.epilogue.residual->access = wide;
+    }
   }
   if (tactic.splits > 1) {
     kernel.epilogue = {

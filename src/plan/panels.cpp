@@ -49,8 +49,10 @@ std::vector<Panel> panels_of(const WeightFormat& format, const DeviceCaps& caps)
 
 Extent image_size(const WeightFormat& format) {
   constexpr Extent kRun = Image::kRectangle;
-  const auto columns = static_cast<u32>(ceil_div(packed_bytes(format) / kVectorBytes, kRun.volume()) * kRun.n);
-  return {ceil_div(columns, kWeightsImage.width()) * kRun.m, std::min(columns, kWeightsImage.width())};
+  const auto columns =
+      static_cast<u32>(ceil_div(packed_bytes(format) / kVectorBytes, kRun.volume()) * kRun.n);
+  return {ceil_div(columns, kWeightsImage.width()) * kRun.m,
+          std::min(columns, kWeightsImage.width())};
 }
 
 bool fits_in_image(const WeightFormat& format, const DeviceCaps& caps) {

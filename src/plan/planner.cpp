@@ -48,7 +48,8 @@ Problem as_batch(Problem problem, const Staging& staging, u32 tile_rows) {
     const double surely = std::floor(std::max(mean - 4 * spread, 0.0) / tile_rows);
     double tiles = surely;
     for (double rows = surely * tile_rows; rows < mean + 4 * spread; rows += tile_rows) {
-      tiles += rows == 0 ? 1 - std::exp(-mean) : std::erfc((rows - mean) / spread / std::numbers::sqrt2) / 2;
+      tiles += rows == 0 ? 1 - std::exp(-mean)
+                         : std::erfc((rows - mean) / spread / std::numbers::sqrt2) / 2;
     }
     const double stacked = std::max(std::round(tiles), 1.0);
     problem.m = static_cast<u64>(std::min(stacked * tile_rows, std::ceil(mean + 4 * spread)));
@@ -107,7 +108,9 @@ void rank_route(const Problem& problem, const DeviceCaps& caps, Route route,
         refusal = std::move(objection);
         continue;
       }
-      const Problem typical = problem.experts && !problem.empty() ? as_batch(sized, staging, tactic.group_tile().m) : sized;
+      const Problem typical = problem.experts && !problem.empty()
+                                  ? as_batch(sized, staging, tactic.group_tile().m)
+                                  : sized;
       const CostModel model(typical, staging, kernel, caps);
       for (const u32 splits : forced || !staging.can_split() ? std::vector{tactic.splits}
                                                              : useful_splits(sized, caps, tactic)) {

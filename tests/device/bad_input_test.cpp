@@ -28,7 +28,8 @@ TEST(BadProduct, IsRefusedByName) {
   expect_refused("neither bytes nor", [](ag_gemm& g) { g.a_affine.scale = 2; });
   expect_refused("expert_ids needs weights", [](ag_gemm& g) { g.expert_ids = {AG_I32, 0, 1}; });
   expect_refused("residual has type i8", [](ag_gemm& g) { g.residual = {AG_I8, 0, 5, 1}; });
-  expect_refused("c.storage is 1", [](ag_gemm& g) { g.c = {.type = AG_F32, .storage = AG_IMAGE_2D}; });
+  expect_refused("c.storage is 1",
+                 [](ag_gemm& g) { g.c = {.type = AG_F32, .storage = AG_IMAGE_2D}; });
   expect_refused("is not of the form", [](ag_gemm& g) { g.tactic = "fast"; });
 }
 

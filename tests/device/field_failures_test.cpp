@@ -128,12 +128,15 @@ void expect_every_height(Case spec, uint64_t most_rows) {
   for (uint64_t m = 1; m <= most_rows; ++m) {
     const auto out = ag::Buffer::from(device(), std::vector<float>(m * gemm.n));
     plan.bind({.m = m, .a = ones.slice(), .out = out.slice(), .weights = gemm.weights}).run();
-    ASSERT_TRUE(out.read<float>(m * gemm.n) == std::vector<float>(m * gemm.n, gemm.k)) << m << " rows";
+    ASSERT_TRUE(out.read<float>(m * gemm.n) == std::vector<float>(m * gemm.n, gemm.k))
+        << m << " rows";
   }
   EXPECT_EQ(device().info().kernels_compiled, compiled);
 }
 
-TEST(FieldFailure, NoRowCountFallsBetweenKernels) { expect_every_height(uniform_q4_case(1, 128, 4096, 9), 64); }
+TEST(FieldFailure, NoRowCountFallsBetweenKernels) {
+  expect_every_height(uniform_q4_case(1, 128, 4096, 9), 64);
+}
 
 TEST(FieldFailure, NothingCompilesAfterPreparation) {
   Case spec = check::linear_case(AG_F16, 1, 256, 256);

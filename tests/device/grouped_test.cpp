@@ -48,7 +48,8 @@ TEST(GroupedProduct, GivesNotANumberForAnIdThatNamesNoExpert) {
 TEST(GroupedProduct, OnePlanServesFewerRows) {
   const Case spec = check::grouped(check::linear_case(AG_F32, 3, 8, 16), 3, 2);
   check::Trial trial(device(), spec);
-  for (const char* tactic : {"tiled:t4x4x8:w2x2x1:none:p0:s1", "tiled:t4x4x8:w2x2x1:none:p0:s1:copy-a"}) {
+  for (const char* tactic :
+       {"tiled:t4x4x8:w2x2x1:none:p0:s1", "tiled:t4x4x8:w2x2x1:none:p0:s1:copy-a"}) {
     ag_gemm gemm = trial.gemm(tactic);
     gemm.min_m = 3;
     gemm.m = 4;

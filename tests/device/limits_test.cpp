@@ -90,7 +90,8 @@ TEST(SmallBindings, ServeQuantising) {
 
 TEST(PastTheRealLimits, ProductsAreRefusedAtOnce) {
   const auto refused = [](const std::string& words, uint64_t m, uint64_t n, uint64_t k) {
-    expect_error(AG_UNSUPPORTED, words, [&] { ag::Plan(device(), ag_gemm_dense(AG_F32, m, n, k)); });
+    expect_error(AG_UNSUPPORTED, words,
+                 [&] { ag::Plan(device(), ag_gemm_dense(AG_F32, m, n, k)); });
   };
   refused("one row or column of a needs", 1, 1, 2'000'000'000);
   refused("pieces; the limit is 65536", 1 << 23, 1 << 23, 1 << 20);
@@ -115,7 +116,8 @@ TEST(FieldFailure, LongWorkComesInStepsThatRunApart) {
   gemm.route = AG_ROUTE_TILED;
   const auto ones = ag::Buffer::from(wary, std::vector<uint16_t>(kSide * kSide, 0x3C00));
   const ag::Buffer out(wary, 2 * kSide * kSide);
-  const ag::Job job = ag::Plan(wary, gemm).bind({.a = ones.slice(), .b = ones.slice(), .out = out.slice()});
+  const ag::Job job =
+      ag::Plan(wary, gemm).bind({.a = ones.slice(), .b = ones.slice(), .out = out.slice()});
   EXPECT_GE(job.step_count(), 16);
   for (size_t i = 0; i < job.step_count(); ++i) {
     job.step(i).run();

@@ -10,8 +10,11 @@ using check::Index;
 TEST(NotANumber, InOneRowReachesOnlyThatRow) {
   Case quantized = check::linear_case(AG_F16, 11, 37, 96, AG_Q4GSW, 32);
   quantized.gemm.quantize = AG_QUANTIZE_PER_ROW;
-  for (Case spec : {dense_case(AG_F16, 11, 37, 45), check::linear_case(AG_F16, 11, 37, 45, AG_Q8CSW), quantized}) {
-    spec.a = [](const Index& i) { return i.column != 44 ? 1 : i.row == 3 ? NAN : i.row == 10 ? INFINITY : 1; };
+  for (Case spec : {dense_case(AG_F16, 11, 37, 45),
+                    check::linear_case(AG_F16, 11, 37, 45, AG_Q8CSW), quantized}) {
+    spec.a = [](const Index& i) {
+      return i.column != 44 ? 1 : i.row == 3 ? NAN : i.row == 10 ? INFINITY : 1;
+    };
     for (const ag_route route : routes()) {
       spec.gemm.route = route;
       check::Trial trial(device(), spec);

@@ -6,7 +6,8 @@
 
 #include "check/trial.h"
 
-// Each backend's own tests define these. Of the implementations under test, wgpu-native lacks matrices.
+// Each backend's own tests define these. Of the implementations under test, wgpu-native lacks
+// matrices.
 ag_backend tested_backend();
 bool has_matrices();
 

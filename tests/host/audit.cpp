@@ -87,7 +87,8 @@ struct Auditor {
       return condition == 0U || run(s.body) || (!condition && fault.empty());
     } else if (s.action == Action::For) {
       const u32 end = value(*s.operands[2]).value_or(0);
-      for (u32 i = value(*s.operands[1]).value_or(end); i < end; i += value(*s.operands[3]).value()) {
+      for (u32 i = value(*s.operands[1]).value_or(end); i < end;
+           i += value(*s.operands[3]).value()) {
         names[s.operands[0]->name] = i;
         if (!run(s.body)) return false;
       }

@@ -21,7 +21,8 @@ Struct spoilt(Struct value, Random& random) {
   for (uint64_t i = random.between(0, 3); i > 0; --i) {
     const uint64_t number = awkward_number(random);
     const size_t size = random.one_in(2) ? 4 : 8;
-    std::memcpy(reinterpret_cast<char*>(&value) + random.next() % (sizeof(value) / size) * size, &number, size);
+    std::memcpy(reinterpret_cast<char*>(&value) + random.next() % (sizeof(value) / size) * size,
+                &number, size);
   }
   return value;
 }
@@ -38,29 +39,45 @@ bool succeeds(const Call& call) {
 }
 
 TEST(Fuzz, Descriptors) {
-  const std::array devices{ag::Device::on_paper({.profile = "adreno-750"}), ag::Device::on_paper({.profile = "apple-dawn"})};
+  const std::array devices{ag::Device::on_paper({.profile = "adreno-750"}),
+                           ag::Device::on_paper({.profile = "apple-dawn"})};
   int bound = 0;
   for (uint64_t seed = 0; seed < 3000; ++seed) {
     Random random(seed);
     const ag::Device& device = devices[seed % 2];
-    const check::Case spec = check::random_case(seed, static_cast<check::Family>(seed % 3), AG_ROUTE_AUTO, device.info());
+    const check::Case spec = check::random_case(seed, static_cast<check::Family>(seed % 3),
+                                                AG_ROUTE_AUTO, device.info());
     SCOPED_TRACE(spec.describe());
     std::vector<ag::Buffer> buffers;
     const auto slice = [&] {
-      return buffers.emplace_back(device, 1 << 27).slice(random.one_in(30) ? awkward_number(random) : 0);
+      return buffers.emplace_back(device, 1 << 27)
+          .slice(random.one_in(30) ? awkward_number(random) : 0);
     };
     bound += succeeds([&] {
       ag_gemm gemm = spoilt(spec.gemm, random);
       std::optional<ag::Weights> weights;
       if (spec.weights) {
-        const ag_weights_desc desc = random.one_in(3) ? spoilt(*spec.weights, random) : *spec.weights;
-        succeeds([&] { ag::quantize_job(device, {spoilt(gemm.a, random), slice(), desc, slice(), slice()}); });
+        const ag_weights_desc desc =
+            random.one_in(3) ? spoilt(*spec.weights, random) : *spec.weights;
+        succeeds([&] {
+          ag::quantize_job(device, {spoilt(gemm.a, random), slice(), desc, slice(), slice()});
+        });
         weights = ag::Weights::with_job(device, desc, {slice(), slice(), slice()}).first;
       }
       gemm.weights = weights ? weights->get() : nullptr;
       gemm.tactic = nullptr;
       const ag::Plan plan(device, gemm);
-      plan.bind({awkward_number(random), slice(), slice(), slice(), slice(), gemm.weights, {}, slice(), slice(), slice(), slice()});
+      plan.bind({awkward_number(random),
+                 slice(),
+                 slice(),
+                 slice(),
+                 slice(),
+                 gemm.weights,
+                 {},
+                 slice(),
+                 slice(),
+                 slice(),
+                 slice()});
     });
   }
   EXPECT_GT(bound, 500);
@@ -75,7 +92,8 @@ TEST(Fuzz, TacticNames) {
   for (int i = 0; i < 2000; ++i) {
     std::string name = random.pick(tactics).name;
     constexpr std::string_view kLetters = "0123456789:xab-";
-    name.replace(random.next() % name.size(), random.between(0, 1), 1, kLetters[random.next() % kLetters.size()]);
+    name.replace(random.next() % name.size(), random.between(0, 1), 1,
+                 kLetters[random.next() % kLetters.size()]);
     SCOPED_TRACE(name);
     gemm.tactic = name.c_str();
     planned += succeeds([&] { ag::Plan(device, gemm); });
@@ -92,7 +110,8 @@ std::string forged(const std::string& bytes, Random& random, int depth) {
   if (depth == 0 && !random.one_in(4)) {
     item = forged(item, random, 1);
   } else {
-    item.replace(random.next() % (item.size() + 1), random.between(0, 9), 1, static_cast<char>(random.next()));
+    item.replace(random.next() % (item.size() + 1), random.between(0, 9), 1,
+                 static_cast<char>(random.next()));
   }
   return anygemm::archive(items);
 }
@@ -109,7 +128,8 @@ TEST(Fuzz, Caches) {
   int noticed = 0;
   for (int i = 0; i < 300; ++i) {
     const std::string blob = forged(tuned.export_cache(), random, 0);
-    const ag::Device device = ag::Device::on_paper({.profile = "nvidia-ada", .cache = blob.data(), .cache_size = blob.size()});
+    const ag::Device device = ag::Device::on_paper(
+        {.profile = "nvidia-ada", .cache = blob.data(), .cache_size = blob.size()});
     noticed += device.notice().empty() ? 0 : 1;
     EXPECT_EQ(device.tactics(gemm).size(), tuned.tactics(gemm).size());
   }

@@ -20,7 +20,7 @@ inline DeviceCaps hopper() {
     b_quads.column.element.push_back(i / 8 * 8);
   }
   return {.name = "hopper-with-lane-maps",
- .kind = DeviceKind::Discrete,
+          .kind = DeviceKind::Discrete,
           .cores = 132,
           .max_invocations = 1024,
           .max_shared_bytes = 49152,

@@ -16,7 +16,9 @@ void* operator new(size_t size) {
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
-void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(size);
+}
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
 
@@ -33,7 +35,8 @@ ag_status plan_and_bind(const check::Case& spec) {
   ag_status status = ag_device_create_on_paper(&options, &device);
   if (status == AG_OK) status = ag_buffer_create(device, 4096, &arena);
   const ag_weights_sources sources{{arena}};
-  if (status == AG_OK) status = ag_weights_create(device, &*spec.weights, &sources, &weights, jobs.data());
+  if (status == AG_OK)
+    status = ag_weights_create(device, &*spec.weights, &sources, &weights, jobs.data());
   ag_gemm gemm = ag_gemm_linear(AG_F32, 1, weights);
   gemm.tactic = "tiled:t1x4x8:w1x1x1:none:p0:s1";
   if (status == AG_OK) status = ag_plan_create(device, &gemm, &plan);

@@ -3,9 +3,8 @@
 
 #include <set>
 
-
-#include "plan/planner.h"
 #include "host/hopper.h"
+#include "plan/planner.h"
 
 namespace anygemm {
 namespace {

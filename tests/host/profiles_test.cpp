@@ -38,7 +38,9 @@ std::string spirv_fault(const shader::Kernel& kernel) {
 
 /// Dense, and as large as a model's layers get.
 check::Case large_case(Random& random) {
-  const auto size = [&](double most) { return static_cast<u64>(std::pow(most, 2 * std::abs(random.term()) - 1)); };
+  const auto size = [&](double most) {
+    return static_cast<u64>(std::pow(most, 2 * std::abs(random.term()) - 1));
+  };
   const auto type = random.pick<ag_type>({AG_F32, AG_F16, AG_F16, AG_BF16});
   const auto scheme = random.pick<ag_scheme>({AG_PLAIN, AG_PLAIN, AG_Q8CSW, AG_Q4_K});
   check::Case spec = check::linear_case(type, size(1e5), size(3e5), 256 * size(128), scheme);
@@ -72,7 +74,8 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
 
   void expect_legal(const shader::Kernel& kernel, const Dispatch& dispatch, Depth depth) {
     u32 shared_bytes = 0;
-    for (const shader::SharedDecl& array : kernel.shared) shared_bytes += array.element.bytes() * array.count;
+    for (const shader::SharedDecl& array : kernel.shared)
+      shared_bytes += array.element.bytes() * array.count;
     EXPECT_LE(shared_bytes, caps_.max_shared_bytes);
     EXPECT_LE(kernel.invocations, caps_.max_invocations);
     EXPECT_TRUE(!kernel.uses_subgroups || kernel.invocations % caps_.subgroup_size == 0);
@@ -83,14 +86,19 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
     }
     // Every address, and the alignment of every matrix load and store.
     const auto any = [&](u32 count) { return static_cast<u32>(random_.next() % count); };
-    EXPECT_EQ(audit(kernel, dispatch, caps_.subgroup_size, dispatch.groups - 1, kernel.invocations - 1), "");
-    EXPECT_EQ(audit(kernel, dispatch, caps_.subgroup_size, any(dispatch.groups), any(kernel.invocations)), "");
+    EXPECT_EQ(
+        audit(kernel, dispatch, caps_.subgroup_size, dispatch.groups - 1, kernel.invocations - 1),
+        "");
+    EXPECT_EQ(
+        audit(kernel, dispatch, caps_.subgroup_size, any(dispatch.groups), any(kernel.invocations)),
+        "");
     if (depth == Depth::Spirv) {
       EXPECT_EQ(spirv_fault(kernel), "");
     }
   }
 
-  void expect_legal(const std::vector<KernelSpec>& specs, const std::vector<Dispatch>& dispatches, Depth depth) {
+  void expect_legal(const std::vector<KernelSpec>& specs, const std::vector<Dispatch>& dispatches,
+                    Depth depth) {
     for (const KernelSpec& spec : specs) {
       if (const auto* gemm = std::get_if<GemmKernel>(&spec)) expect_legal(*gemm);
     }
@@ -98,7 +106,8 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
     for (const Dispatch& dispatch : dispatches) expect_legal(*(last[dispatch.kernel] = &dispatch));
     for (const auto& [index, dispatch] : last) {
       if (depth == Depth::Plan) return;
-      expect_legal(generate_kernel(index == kCopyKernel ? CopyKernel{} : specs[index]), *dispatch, depth);
+      expect_legal(generate_kernel(index == kCopyKernel ? CopyKernel{} : specs[index]), *dispatch,
+                   depth);
     }
   }
 
@@ -106,7 +115,8 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
     ag_weights weights;
     if (spec.weights) {
       const Source source = to_source(*spec.weights);
-      const Pass pass = plan_packing(source.part(panels_of(source.format, caps_).back()), caps_, {});
+      const Pass pass =
+          plan_packing(source.part(panels_of(source.format, caps_).back()), caps_, {});
       // Packers are large, and differ little from one device to another.
       expect_legal(pass.kernels, pass.dispatches, depth == Depth::Spirv ? depth : Depth::Plan);
       weights.format = source.format;
@@ -115,14 +125,16 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
     const Problem whole = to_problem(spec.gemm);
     Problem problem;
     Cuts(whole, caps_).for_each(whole.m, [&](const Piece& piece) { problem = piece.problem; });
-    const Tactic tactic = random_.pick(rank(problem, caps_, {to_route(spec.gemm.route)}).tactics).tactic;
+    const Tactic tactic =
+        random_.pick(rank(problem, caps_, {to_route(spec.gemm.route)}).tactics).tactic;
     SCOPED_TRACE(name_of(tactic));
     const Plan plan = make_plan(problem, caps_, {.tactic = tactic});
     const std::vector<Dispatch> dispatches = lower(plan, caps_, plan.problem.m, {});
     expect_legal(plan.kernels, dispatches, depth);
     for (const Dispatch& dispatch : dispatches) {
       for (const std::optional<Range>& range : dispatch.ranges) {
-        EXPECT_TRUE(!range || range->arg != Arg::Workspace || range->offset + range->size <= plan.workspace_bytes());
+        EXPECT_TRUE(!range || range->arg != Arg::Workspace ||
+                    range->offset + range->size <= plan.workspace_bytes());
       }
     }
   }
@@ -134,14 +146,18 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
 TEST_P(Profile, KeepsEveryPlanWithinTheRules) {
   const ag_device_info info = to_c(caps_);
   for (u64 i = 0; i < 2000 && !HasFailure(); ++i) {
-    auto route = random_.pick<ag_route>({AG_ROUTE_MATRIX, AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY});
+    auto route =
+        random_.pick<ag_route>({AG_ROUTE_MATRIX, AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY});
     const auto family = random_.pick<Family>({Family::Float, Family::WeightOnly, Family::Integer});
     if (!check::is_usable(route, family, info)) route = AG_ROUTE_TILED;
     const bool large = random_.one_in(8);
-    const check::Case spec = large ? large_case(random_) : check::random_case(random_.next(), family, route, info);
+    const check::Case spec =
+        large ? large_case(random_) : check::random_case(random_.next(), family, route, info);
     // Building a kernel and running its addresses on the host is far slower than planning it.
     const u64 rarity = caps_.calibrated || route == AG_ROUTE_MATRIX ? 1 : 8;
-    const Depth depth = i % 200 == 0 ? Depth::Spirv : i % rarity == 0 ? Depth::Kernels : Depth::Plan;
+    const Depth depth = i % 200 == 0      ? Depth::Spirv
+                        : i % rarity == 0 ? Depth::Kernels
+                                          : Depth::Plan;
     SCOPED_TRACE(spec.describe());
     expect_legal(spec, depth);
   }
@@ -166,7 +182,8 @@ INSTANTIATE_TEST_SUITE_P(Each, Profile, testing::ValuesIn(devices()), [](const a
 
 Route first_choice(const DeviceCaps& caps, const Request& request = {}) {
   const View square{DType::F16, 0, 2048, 1};
-  const Problem problem{.m = 2048, .n = 2048, .k = 2048, .min_m = 2048, .a = square, .b = square, .out = square};
+  const Problem problem{
+      .m = 2048, .n = 2048, .k = 2048, .min_m = 2048, .a = square, .b = square, .out = square};
   return rank(problem, caps, request).tactics[0].tactic.route;
 }
 

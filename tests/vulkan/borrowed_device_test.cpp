@@ -1,5 +1,5 @@
-#include "vulkan/caller.h"
 #include "device/products.h"
+#include "vulkan/caller.h"
 #include "vulkan/validation.h"
 
 namespace {

@@ -24,14 +24,29 @@ struct Spy<kFunction, kCount> {
 };
 
 PFN_vkVoidFunction device_function(VkDevice device, const char* name) {
-#define SPY(function, count) {#function, reinterpret_cast<PFN_vkVoidFunction>(Spy<function, &Caller::Counts::count>::call)}
+#define SPY(function, count)                                                                     \
+  {                                                                                              \
+    #function, reinterpret_cast<PFN_vkVoidFunction>(Spy<function, &Caller::Counts::count>::call) \
+  }
   static const std::map<std::string, PFN_vkVoidFunction> spies{
-      SPY(vkQueueSubmit, submissions), SPY(vkDeviceWaitIdle, submissions), SPY(vkWaitForFences, submissions),
-      SPY(vkCreateComputePipelines, creations), SPY(vkCreateShaderModule, creations), SPY(vkAllocateMemory, creations),
-      SPY(vkAllocateDescriptorSets, creations), SPY(vkCreateDescriptorPool, creations), SPY(vkCreateDescriptorSetLayout, creations),
-      SPY(vkCreatePipelineLayout, creations), SPY(vkCreatePipelineCache, creations), SPY(vkCreateBuffer, creations),
-      SPY(vkCreateImage, creations), SPY(vkCreateImageView, creations), SPY(vkCreateFence, creations),
-      SPY(vkCreateCommandPool, creations), SPY(vkAllocateCommandBuffers, creations), SPY(vkMapMemory, creations)};
+      SPY(vkQueueSubmit, submissions),
+      SPY(vkDeviceWaitIdle, submissions),
+      SPY(vkWaitForFences, submissions),
+      SPY(vkCreateComputePipelines, creations),
+      SPY(vkCreateShaderModule, creations),
+      SPY(vkAllocateMemory, creations),
+      SPY(vkAllocateDescriptorSets, creations),
+      SPY(vkCreateDescriptorPool, creations),
+      SPY(vkCreateDescriptorSetLayout, creations),
+      SPY(vkCreatePipelineLayout, creations),
+      SPY(vkCreatePipelineCache, creations),
+      SPY(vkCreateBuffer, creations),
+      SPY(vkCreateImage, creations),
+      SPY(vkCreateImageView, creations),
+      SPY(vkCreateFence, creations),
+      SPY(vkCreateCommandPool, creations),
+      SPY(vkAllocateCommandBuffers, creations),
+      SPY(vkMapMemory, creations)};
 #undef SPY
   return spies.contains(name) ? spies.at(name) : vkGetDeviceProcAddr(device, name);
 }
@@ -112,10 +127,12 @@ VkDeviceMemory Caller::reserve(const VkMemoryRequirements& needs) {
   // Memory that the host can map, if that is allowed.
   uint32_t chosen = std::countr_zero(needs.memoryTypeBits);
   for (uint32_t i = 0; i < kinds.memoryTypeCount; ++i) {
-    const bool mappable = (kinds.memoryTypes[i].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
+    const bool mappable =
+        (kinds.memoryTypes[i].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) != 0;
     if (mappable && (needs.memoryTypeBits >> i & 1) != 0) chosen = i;
   }
-  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, chosen};
+  const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size,
+                                  chosen};
   VkDeviceMemory memory = VK_NULL_HANDLE;
   require(vkAllocateMemory(device_, &info, nullptr, &memory));
   cleanups_.emplace_back([=, this] { vkFreeMemory(device_, memory, nullptr); });
@@ -125,7 +142,9 @@ VkDeviceMemory Caller::reserve(const VkMemoryRequirements& needs) {
 std::pair<VkBuffer, std::span<std::byte>> Caller::make_buffer(std::span<const std::byte> contents) {
   const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                 .size = contents.size(),
-                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+                                .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+                                         VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                                         VK_BUFFER_USAGE_TRANSFER_DST_BIT};
   VkBuffer buffer = VK_NULL_HANDLE;
   require(vkCreateBuffer(device_, &info, nullptr, &buffer));
   cleanups_.emplace_back([=, this] { vkDestroyBuffer(device_, buffer, nullptr); });
@@ -147,12 +166,14 @@ Caller::Memory Caller::allocate(const ag::Device& device, const std::vector<floa
   return {buffer, {reinterpret_cast<float*>(bytes.data()), values.size()}, ag::Buffer(wrapped)};
 }
 
-Caller::Image Caller::make_image(const ag::Device& device, ag_type type, VkExtent3D extent, std::span<const std::byte> texels) {
+Caller::Image Caller::make_image(const ag::Device& device, ag_type type, VkExtent3D extent,
+                                 std::span<const std::byte> texels) {
   constexpr VkImageSubresourceRange kAll{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-  ag_vk_image given{.view_type = extent.depth > 1 ? VK_IMAGE_VIEW_TYPE_3D : VK_IMAGE_VIEW_TYPE_2D,
-                    .format = type == AG_F16 ? VK_FORMAT_R16G16B16A16_SFLOAT : VK_FORMAT_R32G32B32A32_SFLOAT,
-                    .extent = extent,
-                    .layout = VK_IMAGE_LAYOUT_GENERAL};
+  ag_vk_image given{
+      .view_type = extent.depth > 1 ? VK_IMAGE_VIEW_TYPE_3D : VK_IMAGE_VIEW_TYPE_2D,
+      .format = type == AG_F16 ? VK_FORMAT_R16G16B16A16_SFLOAT : VK_FORMAT_R32G32B32A32_SFLOAT,
+      .extent = extent,
+      .layout = VK_IMAGE_LAYOUT_GENERAL};
   const VkImageCreateInfo info{.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                .imageType = extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
                                .format = given.format,
@@ -160,13 +181,19 @@ Caller::Image Caller::make_image(const ag::Device& device, ag_type type, VkExten
                                .mipLevels = 1,
                                .arrayLayers = 1,
                                .samples = VK_SAMPLE_COUNT_1_BIT,
-                               .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+                               .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
+                                        VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                                        VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   VkImage image = VK_NULL_HANDLE;
   require(vkCreateImage(device_, &info, nullptr, &image));
   VkMemoryRequirements needs{};
   vkGetImageMemoryRequirements(device_, image, &needs);
   require(vkBindImageMemory(device_, image, reserve(needs), 0));
-  const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image, .viewType = given.view_type, .format = given.format, .subresourceRange = kAll};
+  const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                   .image = image,
+                                   .viewType = given.view_type,
+                                   .format = given.format,
+                                   .subresourceRange = kAll};
   require(vkCreateImageView(device_, &view, nullptr, &given.view));
   cleanups_.emplace_back([=, this] {
     vkDestroyImageView(device_, given.view, nullptr);
@@ -175,8 +202,13 @@ Caller::Image Caller::make_image(const ag::Device& device, ag_type type, VkExten
 
   VkBuffer source = make_buffer(texels).first;
   submit([&](VkCommandBuffer commands) {
-    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT, .newLayout = given.layout, .image = image, .subresourceRange = kAll};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
+    const VkImageMemoryBarrier barrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                       .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+                                       .newLayout = given.layout,
+                                       .image = image,
+                                       .subresourceRange = kAll};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                         VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
     const VkBufferImageCopy region = whole(extent);
     vkCmdCopyBufferToImage(commands, source, image, given.layout, 1, &region);
   });

@@ -47,7 +47,8 @@ class Caller {
   void calibrate(const ag::Device& device) const;
   Memory allocate(const ag::Device& device, const std::vector<float>& values);
   /// It is 3D if it has several layers.
-  Image make_image(const ag::Device& device, ag_type type, VkExtent3D extent, std::span<const std::byte> texels);
+  Image make_image(const ag::Device& device, ag_type type, VkExtent3D extent,
+                   std::span<const std::byte> texels);
   std::vector<std::byte> read(const Image& image);
   /// Records one command buffer, submits it, and waits.
   void submit(const std::function<void(VkCommandBuffer)>& record) const;

@@ -12,9 +12,11 @@ namespace {
 /// The library's own queue, on a device whose calls the test can reach.
 ag::Device with_queue(const Caller& caller) {
   const ag::Device borrowed = caller.borrow();
-  const auto context = backend_as<vulkan::VulkanBackend>(*borrowed.get()->device, "Vulkan").context();
-  return ag::Device(new ag_device(make_device(std::make_unique<vulkan::VulkanBackend>(context),
-                                              vulkan::open_queue(context, caller.queue(), 0), nullptr)));
+  const auto context =
+      backend_as<vulkan::VulkanBackend>(*borrowed.get()->device, "Vulkan").context();
+  return ag::Device(
+      new ag_device(make_device(std::make_unique<vulkan::VulkanBackend>(context),
+                                vulkan::open_queue(context, caller.queue(), 0), nullptr)));
 }
 
 class DriverError : public testing::TestWithParam<VkResult> {};
@@ -29,7 +31,9 @@ TEST_P(DriverError, AtAnyCallIsAnErrorOrIsMadeGood) {
     try {
       EXPECT_EQ(check::Trial(with_queue(caller), spec).run().failure, "");
     } catch (const ag::Error& error) {
-      EXPECT_EQ(error.status(), GetParam() == VK_ERROR_DEVICE_LOST ? AG_DEVICE_LOST : AG_OUT_OF_MEMORY) << error.what();
+      EXPECT_EQ(error.status(),
+                GetParam() == VK_ERROR_DEVICE_LOST ? AG_DEVICE_LOST : AG_OUT_OF_MEMORY)
+          << error.what();
       ++errors;
     } catch (const Error&) {
       ++errors;
@@ -39,7 +43,8 @@ TEST_P(DriverError, AtAnyCallIsAnErrorOrIsMadeGood) {
   EXPECT_GT(errors, 25);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, DriverError, testing::Values(VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_DEVICE_LOST));
+INSTANTIATE_TEST_SUITE_P(Each, DriverError,
+                         testing::Values(VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_DEVICE_LOST));
 
 }  // namespace
 }  // namespace anygemm

@@ -17,9 +17,11 @@ TEST_P(UnderProfile, RandomProductsAreRight) {
   EXPECT_EQ(lowered.notice(), "");
   const std::vector<std::string> names = profile_names();
   const uint64_t seed = std::ranges::find(names, GetParam()) - names.begin();
-  for (const auto family : {check::Family::Float, check::Family::WeightOnly, check::Family::Integer}) {
+  for (const auto family :
+       {check::Family::Float, check::Family::WeightOnly, check::Family::Integer}) {
     const bool matrices = check::is_usable(AG_ROUTE_MATRIX, family, lowered.info());
-    EXPECT_THAT(check::sweep(lowered, family, matrices ? AG_ROUTE_MATRIX : AG_ROUTE_TILED, 50'000 + seed, 1),
+    EXPECT_THAT(check::sweep(lowered, family, matrices ? AG_ROUTE_MATRIX : AG_ROUTE_TILED,
+                             50'000 + seed, 1),
                 testing::IsEmpty());
   }
 }

@@ -11,7 +11,8 @@ namespace {
 using testing::ElementsAre;
 
 template <class Status, class Object>
-void keep(Status /*status*/, Object object, WGPUStringView /*message*/, void* home, void* /*unused*/) {
+void keep(Status /*status*/, Object object, WGPUStringView /*message*/, void* home,
+          void* /*unused*/) {
   *static_cast<Object*>(home) = object;
 }
 
@@ -20,9 +21,11 @@ class BorrowedDevice : public testing::Test {
  protected:
   BorrowedDevice() {
     constexpr auto kMode = WGPUCallbackMode_AllowProcessEvents;
-    wgpuInstanceRequestAdapter(own_.instance, nullptr, {nullptr, kMode, keep, static_cast<void*>(&own_.adapter)});
+    wgpuInstanceRequestAdapter(own_.instance, nullptr,
+                               {nullptr, kMode, keep, static_cast<void*>(&own_.adapter)});
     wgpuInstanceProcessEvents(own_.instance);
-    wgpuAdapterRequestDevice(own_.adapter, nullptr, {nullptr, kMode, keep, static_cast<void*>(&own_.handle)});
+    wgpuAdapterRequestDevice(own_.adapter, nullptr,
+                             {nullptr, kMode, keep, static_cast<void*>(&own_.handle)});
     wgpuInstanceProcessEvents(own_.instance);
     device_.emplace(ag::detail::result_of<ag_device*>(ag_wgpu_device_borrow, &own_, nullptr));
   }
@@ -40,7 +43,8 @@ class BorrowedDevice : public testing::Test {
   }
 
   ag::Buffer wrap(WGPUBuffer buffer) const {
-    return ag::Buffer(ag::detail::result_of<ag_buffer*>(ag_wgpu_buffer_wrap, device_->get(), buffer));
+    return ag::Buffer(
+        ag::detail::result_of<ag_buffer*>(ag_wgpu_buffer_wrap, device_->get(), buffer));
   }
 
   /// In one submission: writes [[1, 2], [3, 4]] to an arena, squares it there, and copies that out.
@@ -52,7 +56,9 @@ class BorrowedDevice : public testing::Test {
     const std::array<float, 4> values{1, 2, 3, 4};
     wgpuQueueWriteBuffer(queue, arena, 0, values.data(), 16);
     WGPUCommandEncoder encoder = wgpuDeviceCreateCommandEncoder(own_.handle, nullptr);
-    record(ag::Plan(*device_, ag_gemm_dense(AG_F32, 2, 2, 2)).bind({.a = wrapped.slice(), .b = wrapped.slice(), .out = wrapped.slice(16)}), encoder);
+    record(ag::Plan(*device_, ag_gemm_dense(AG_F32, 2, 2, 2))
+               .bind({.a = wrapped.slice(), .b = wrapped.slice(), .out = wrapped.slice(16)}),
+           encoder);
     wgpuCommandEncoderCopyBufferToBuffer(encoder, arena, 16, result, 0, 16);
     WGPUCommandBuffer commands = wgpuCommandEncoderFinish(encoder, nullptr);
     wgpuQueueSubmit(queue, 1, &commands);
@@ -61,8 +67,11 @@ class BorrowedDevice : public testing::Test {
     wgpuQueueRelease(queue);
 
     bool mapped = false;
-    const auto note = [](WGPUMapAsyncStatus, WGPUStringView, void* flag, void*) { *static_cast<bool*>(flag) = true; };
-    wgpuBufferMapAsync(result, WGPUMapMode_Read, 0, 16, {nullptr, WGPUCallbackMode_AllowProcessEvents, note, &mapped});
+    const auto note = [](WGPUMapAsyncStatus, WGPUStringView, void* flag, void*) {
+      *static_cast<bool*>(flag) = true;
+    };
+    wgpuBufferMapAsync(result, WGPUMapMode_Read, 0, 16,
+                       {nullptr, WGPUCallbackMode_AllowProcessEvents, note, &mapped});
     while (!mapped) wgpuInstanceProcessEvents(own_.instance);
     const auto* floats = static_cast<const float*>(wgpuBufferGetConstMappedRange(result, 0, 16));
     return {floats, floats + 4};
@@ -96,8 +105,10 @@ TEST_F(BorrowedDevice, RecordsIntoAPassOnceCalibrated) {
 }
 
 TEST_F(BorrowedDevice, RefusesWhatIsNotItsToUse) {
-  expect_error(AG_INVALID_ARGUMENT, "lacks storage usage", [&] { wrap(create(WGPUBufferUsage_Uniform, 16)); });
-  EXPECT_EQ(ag_wgpu_device_calibrate(ag::Device::on_paper({.profile = "adreno-750"}).get()), AG_INVALID_ARGUMENT);
+  expect_error(AG_INVALID_ARGUMENT, "lacks storage usage",
+               [&] { wrap(create(WGPUBufferUsage_Uniform, 16)); });
+  EXPECT_EQ(ag_wgpu_device_calibrate(ag::Device::on_paper({.profile = "adreno-750"}).get()),
+            AG_INVALID_ARGUMENT);
   EXPECT_THAT(ag_last_error(), testing::HasSubstr("is for WebGPU devices"));
 }
 

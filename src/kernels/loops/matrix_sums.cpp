@@ -162,15 +162,22 @@ void MatrixSums::store(const Array& shared) const {
   const Value first_row = let("row", row_);
   const Value first_column = let("column", column_);
   std::map<u32, Columns> runs;
-  for (u32 row = 0; row < rows_; ++row) {
-    const Held sums = held(row);
-    for (auto next = sums.begin(); next != sums.end();) {
-      const auto [m, n] = next->first;
-      Values run;
-      while (run.size() < epilogue_.width()) run.push_back((next++)->second);
-      if (!runs.contains(n)) runs.emplace(n, epilogue_.columns(first_column + n, run.size()));
-      epilogue_.store(first_row + (row * kernel_.unit.shape.m + m), runs.at(n), run);
+  // Loads for several rows of matrices are in flight at once, but only as many as registers allow.
+  constexpr u32 kRowsAhead = 5;
+  for (u32 top = 0; top < rows_; top += kRowsAhead) {
+    std::vector<std::tuple<Epilogue::Row, u32, Values>> stores;
+    for (u32 row = top; row < std::min(top + kRowsAhead, rows_); ++row) {
+      const Held sums = held(row);
+      for (auto next = sums.begin(); next != sums.end();) {
+        const auto [m, n] = next->first;
+        Values run;
+        while (run.size() < epilogue_.width()) run.push_back((next++)->second);
+        if (!runs.contains(n)) runs.emplace(n, epilogue_.columns(first_column + n, run.size()));
+        const Value index = first_row + (row * kernel_.unit.shape.m + m);
+        stores.emplace_back(epilogue_.row(index, runs.at(n), run.size()), n, run);
+      }
     }
+    for (const auto& [row, n, run] : stores) epilogue_.store(row, runs.at(n), run);
   }
 }
 
