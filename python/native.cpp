@@ -50,7 +50,7 @@ class Slices {
   const ag_slice& operator[](size_t i) const { return slices_.at(i); }
 
  private:
-  std::array<ag_slice, 6> slices_{};
+  std::array<ag_slice, 8> slices_{};
 };
 
 /// NumPy has no bfloat16, so a DLPack tensor reaches it as unsigned bits, beside its type's code.
@@ -115,6 +115,8 @@ void define_weights(nb::module_& module) {
       .def_rw("values", &ag_weights_desc::values)
       .def_rw("scales", &ag_weights_desc::scales)
       .def_rw("zero_points", &ag_weights_desc::zero_points)
+      .def_rw("gated", &ag_weights_desc::gated)
+      .def_rw("storage", &ag_weights_desc::storage)
       .def("shapes", [](ag_weights_desc desc) {
         const auto pair = [](const ag_shape& shape) {
           return std::pair(shape.rows, shape.columns);
@@ -136,6 +138,8 @@ void define_weights(nb::module_& module) {
              const nb::gil_scoped_release unlocked;
              self.update(desc, slices.sources());
            })
+      .def_prop_ro("storage",
+                   [](const ag::Weights& self) { return ag_weights_storage(self.get()); })
       .def_prop_ro("size", &ag::Weights::size);
 
   module.def("quantize", [](const ag::Device& device, const ag_matrix& floats,
@@ -173,7 +177,9 @@ void define_plans(nb::module_& module) {
       .def_rw("b_affine", &ag_gemm::b_affine)
       .def_rw("out_affine", &ag_gemm::out_affine)
       .def_rw("a_scales", &ag_gemm::a_scales)
-      .def_rw("a_zero_points", &ag_gemm::a_zero_points);
+      .def_rw("a_zero_points", &ag_gemm::a_zero_points)
+      .def_rw("residual", &ag_gemm::residual)
+      .def_rw("expert_ids", &ag_gemm::expert_ids);
 
   nb::class_<ag::Plan>(module, "Plan")
       .def(nb::new_([](const ag::Device& device, ag_gemm gemm, const ag::Weights* weights,
@@ -198,8 +204,10 @@ void define_plans(nb::module_& module) {
                        .c = slices[3],
                        .out = slices[0],
                        .weights = weights ? weights->get() : nullptr,
-                       .a_scales = slices[4],
-                       .a_zero_points = slices[5]})
+                       .a_scales = slices[6],
+                       .a_zero_points = slices[7],
+                       .residual = slices[4],
+                       .expert_ids = slices[5]})
                 .run();
           },
           "weights"_a.none(), "buffers"_a);

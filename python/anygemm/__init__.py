@@ -5,6 +5,7 @@ Host arrays in, NumPy's or any library's with DLPack, give a NumPy array out. `T
 """
 
 from ._device import device_name, synchronize
+from ._experts import grouped_linear
 from ._native import version as __version__
 from ._operators import Explanation, addmm, bmm, explain, linear, matmul, mm
 from ._tensor import Tensor
@@ -20,6 +21,7 @@ __all__ = [
     "bmm",
     "device_name",
     "explain",
+    "grouped_linear",
     "linear",
     "linear_backward",
     "linear_dW",

@@ -56,6 +56,10 @@ class Layout(NamedTuple):
         shape, strides = self.shape, self.strides
         return Layout(self.dtype, shape[:-2] + shape[:-3:-1], strides[:-2] + strides[:-3:-1])
 
+    def first_axes_swapped(self) -> "Layout":
+        shape, strides = self.shape, self.strides
+        return Layout(self.dtype, shape[1::-1] + shape[2:], strides[1::-1] + strides[2:])
+
     def with_axis(self, position: int) -> "Layout":
         """With a new axis of size 1."""
         shape, strides = list(self.shape), list(self.strides)

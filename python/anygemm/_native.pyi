@@ -33,6 +33,8 @@ class WeightsDesc:
     values: Matrix
     scales: Matrix
     zero_points: Matrix
+    gated: int
+    storage: int
     def __init__(self, scheme: str, n: int, k: int, count: int, group_size: int, /) -> None: ...
     def shapes(self) -> list[tuple[int, int]]: ...
 
@@ -43,6 +45,8 @@ class Weights:
     def update(self, desc: WeightsDesc, buffers: _Buffers, /) -> None: ...
     @property
     def size(self) -> int: ...
+    @property
+    def storage(self) -> int: ...
 
 def quantize(
     device: Device, floats: Matrix, desc: WeightsDesc, buffers: _Buffers, keep_scales: bool, /
@@ -68,6 +72,8 @@ class Gemm:
     out_affine: Affine
     a_scales: Matrix
     a_zero_points: Matrix
+    residual: Matrix
+    expert_ids: Matrix
     def __init__(self, batch: Sequence[int], m: int, n: int, k: int, /) -> None: ...
 
 class Plan:
@@ -76,4 +82,4 @@ class Plan:
     def route(self) -> str: ...
     def explain(self) -> str: ...
     def run(self, weights: Weights | None, buffers: _Buffers) -> None:
-        """Its buffers are out, a, b, c, and a's scales and zero points."""
+        """Its buffers are out, a, b, c, the residual, the ids, and a's scales and zero points."""

@@ -5,12 +5,11 @@ from typing import NamedTuple, Unpack, overload
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._dlpack import HostArray, TensorLike, from_dlpack, shape_of
-from ._layout import FLOATS
+from ._dlpack import HostArray, from_dlpack, shape_of
 from ._planning import Settings
-from ._product import Array, Operand, Options, Result, prepare, product
+from ._product import Array, Operand, Options, Result, as_addend, prepare, product
 from ._sources import unpadded
-from ._tensor import Tensor, as_tensor
+from ._tensor import Tensor
 from ._weights import Weights
 
 
@@ -20,12 +19,6 @@ class Explanation(NamedTuple):
 
     def __str__(self) -> str:
         return self.text
-
-
-def _addend(c: TensorLike | None, name: str) -> Tensor | None:
-    if c is None:
-        return None
-    return as_tensor(np.float32(c) if isinstance(c, int | float) else c, name, FLOATS)
 
 
 def _require_rank(rank: int, operator: str, a: Operand, b: Operand | Weights) -> None:
@@ -83,7 +76,7 @@ def addmm(
     """beta * c + alpha * (a @ b) by PyTorch's rules: with beta 0, NaN in c does not count."""
     _require_rank(2, "addmm", a, b)
     return product(
-        a, b, _addend(c, "c"), Settings(out_dtype, activation, float(alpha), float(beta)), options
+        a, b, as_addend(c, "c"), Settings(out_dtype, activation, float(alpha), float(beta)), options
     )
 
 
@@ -94,6 +87,7 @@ def linear(  # type: ignore[overload-overlap]
     bias: Operand | float | None = None,
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
+    residual: Operand | float | None = None,
     **options: Unpack[Options],
 ) -> Array: ...
 @overload
@@ -103,6 +97,7 @@ def linear(
     bias: Operand | float | None = None,
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
+    residual: Operand | float | None = None,
     **options: Unpack[Options],
 ) -> Tensor: ...
 def linear(
@@ -111,23 +106,28 @@ def linear(
     bias: Operand | float | None = None,
     activation: str | None = None,
     out_dtype: DTypeLike | None = None,
+    residual: Operand | float | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """activation(x @ W.T + bias), for x[..., K] and W[N, K].
+    """activation(x @ W.T + bias) + residual, for x[..., K] and W[N, K].
 
     The activation is "relu", "gelu", "gelu_tanh" or "silu". W may be a plain array or tensor,
-    but `Weights` are faster.
+    but `Weights` are faster. Gated ones give activation(x @ Wg.T) * (x @ Wu.T) + residual.
     """
-    addend = _addend(bias, "bias")
+    addend = as_addend(bias, "bias")
     if isinstance(w, Weights):
-        n = w._operand.shape[-1]
-        if addend is not None and n % 4 and w._padded:
-            addend = unpadded(addend, n)
+        if addend is not None:
+            if w._gated:
+                raise ValueError("gated weights take no bias; a residual is added after the gate")
+            if (n := w._operand.shape[-1]) % 4 and w._padded:
+                addend = unpadded(addend, n)
     else:
         if len(shape := shape_of(w, "w")) < 2:
             raise ValueError(f"w has shape {shape}; expected Weights, or an array [N, K]")
         w = w.mT if isinstance(w, Tensor) else np.swapaxes(from_dlpack(w, "w"), -1, -2)
-    return product(x, w, addend, Settings(out_dtype, activation), options)
+    return product(
+        x, w, addend, Settings(out_dtype, activation), options, as_addend(residual, "residual")
+    )
 
 
 def explain(a: Operand, b: Operand | Weights, **options: Unpack[Options]) -> Explanation:

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._device import device
-from ._layout import BYTES, FLOATS, DType, Layout, Shape, checked_dtype
+from ._layout import BYTES, FLOATS, DType, Layout, checked_dtype
 
 # In the order of ag_activation.
 _ACTIVATIONS = [None, "relu", "gelu", "gelu_tanh", "silu"]
@@ -45,7 +45,7 @@ class Call(NamedTuple):
     out_bytes: int
 
 
-def _out_dtype(a: DType, b: DType, packed: bool, has_c: bool, settings: Settings) -> DType:
+def _out_dtype(a: DType, b: DType, packed: bool, fused: bool, settings: Settings) -> DType:
     if settings.out_dtype is not None:
         return checked_dtype(np.dtype(settings.out_dtype), "out_dtype")
     if settings.out_quant is not None:
@@ -53,7 +53,7 @@ def _out_dtype(a: DType, b: DType, packed: bool, has_c: bool, settings: Settings
     if a in FLOATS:
         return a if packed or b not in FLOATS or a == b else np.dtype(np.float32)
     scales = [q[0] for q in (settings.a_quant, settings.b_quant) if q] + [settings.alpha]
-    bare = b in BYTES and not has_c and settings.activation in (None, "none") and set(scales) == {1}
+    bare = b in BYTES and not fused and settings.activation in (None, "none") and set(scales) == {1}
     return np.dtype(np.int32 if bare else np.float32)
 
 
@@ -68,12 +68,13 @@ def _describe_epilogue(gemm: _native.Gemm, out: DType, settings: Settings) -> No
     gemm.out_affine = _native.Affine(*settings.out_quant or (1, 0))
 
 
-def _describe_a_quant(gemm: _native.Gemm, a: Layout, batch: Shape, settings: Settings) -> None:
+def _describe_a_quant(
+    gemm: _native.Gemm, a: Layout, by_rows: Callable[[Layout], _native.Matrix], settings: Settings
+) -> None:
     def column(layout: Layout) -> _native.Matrix:
         if layout.shape[-1:] != (1,) or len(layout.shape) < len(a.shape):
             layout = layout.with_axis(len(layout.shape))
-        layout = layout.broadcast_to((*a.shape[:-1], 1), "a_quant")
-        return layout.broadcast_to((*batch, a.shape[-2], 1), "a_quant").matrix()
+        return by_rows(layout.broadcast_to((*a.shape[:-1], 1), "a_quant"))
 
     gemm.a_affine = _native.Affine(1, 0)
     match settings.a_quant:
@@ -90,7 +91,14 @@ def _describe_a_quant(gemm: _native.Gemm, a: Layout, batch: Shape, settings: Set
 
 
 def _plan_product(
-    weights: _native.Weights | None, a: Layout, b: Layout, c: Layout | None, settings: Settings
+    weights: _native.Weights | None,
+    gated: bool,
+    a: Layout,
+    b: Layout,
+    c: Layout | None,
+    residual: Layout | None,
+    ids: Layout | None,
+    settings: Settings,
 ) -> Call:
     shapes = f"cannot multiply shapes {a.shape} and {b.shape}"
     if not a.shape or not b.shape:
@@ -102,35 +110,50 @@ def _plan_product(
     (m, k), (depth, n) = a.shape[-2:], b.shape[-2:]
     if k != depth:
         raise ValueError(f"{shapes}: the inner sizes are {k} and {depth}")
-    try:
-        batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    except ValueError:
-        raise ValueError(f"{shapes}: the batch sizes do not broadcast") from None
-    dtype = _out_dtype(a.dtype, b.dtype, weights is not None, c is not None, settings)
-    out = Layout.dense(dtype, batch + rows + columns)
+    if ids is None:
+        try:
+            batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        except ValueError:
+            raise ValueError(f"{shapes}: the batch sizes do not broadcast") from None
+        leading = batch + rows
+    else:
+        m, batch, leading = ids.shape[0], ids.shape[1:], ids.shape
+        b = Layout(b.dtype, b.shape[1:], b.strides[1:])  # The ids choose among its matrices.
+    fused = gated or any(layout is not None for layout in (c, residual, ids))
+    dtype = _out_dtype(a.dtype, b.dtype, weights is not None, fused, settings)
+    out = Layout.dense(dtype, leading + columns)
+
+    def by_rows(layout: Layout) -> _native.Matrix:
+        if ids is not None and len(layout.shape) == 3:
+            layout = layout.first_axes_swapped()  # [M, top, ...] is a batch of top matrices.
+        return layout.broadcast_to((*batch, m, layout.shape[-1]), "a").matrix()
 
     def like_out(layout: Layout) -> _native.Matrix:
         layout = layout if rows else layout.with_axis(len(batch))
-        return (layout if columns else layout.with_axis(len(batch) + 1)).matrix()
+        return by_rows(layout if columns else layout.with_axis(len(batch) + 1))
 
     gemm = _native.Gemm(batch, m, n, k)
-    gemm.a = a.broadcast_to((*batch, m, k), "a").matrix()
+    gemm.a = by_rows(a)
     gemm.b = b.broadcast_to((*batch, k, n), "b").matrix()
     gemm.out = like_out(out)
     if c is not None:
         gemm.c = like_out(c.broadcast_to(out.shape, "the bias or c"))
+    if residual is not None:
+        gemm.residual = like_out(residual.broadcast_to(out.shape, "residual"))
+    if ids is not None:
+        gemm.expert_ids = by_rows(ids.with_axis(len(ids.shape)))
     gemm.backward = int(settings.backward)
     gemm.flags = bool(settings.allow_f16_operands) | bool(settings.allow_f16_sums) << 1
     gemm.b_affine = _native.Affine(*settings.b_quant or (1, 0))
-    _describe_a_quant(gemm, a, batch, settings)
+    _describe_a_quant(gemm, a, by_rows, settings)
     _describe_epilogue(gemm, dtype, settings)
     return Call(_native.Plan(device(), gemm, weights, str(settings.route)), out, out.nbytes)
 
 
-def planner(weights: _native.Weights | None) -> Callable[..., Call]:
-    """Plans a @ b + c from their layouts and the settings, and remembers recent plans.
+def planner(weights: _native.Weights | None, gated: bool = False) -> Callable[..., Call]:
+    """Plans from the layouts of a, b, c, a residual and expert ids, and remembers recent plans.
 
     With weights, b has batch strides in whole matrices. Each set of weights has its own planner,
     so that no cache keeps weights alive.
     """
-    return functools.lru_cache(maxsize=1024)(functools.partial(_plan_product, weights))
+    return functools.lru_cache(maxsize=1024)(functools.partial(_plan_product, weights, gated))

@@ -1,4 +1,4 @@
-"""activation(alpha * a @ b + beta * c), of which every operator is a case."""
+"""activation(alpha * a @ b + beta * c) + residual, of which every operator is a case."""
 
 import operator
 from typing import Any, NamedTuple, TypedDict
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._device import device
-from ._dlpack import HostArray, from_dlpack, shape_of
+from ._dlpack import HostArray, TensorLike, from_dlpack, shape_of
+from ._layout import FLOATS
 from ._planning import Call, Rows, Settings, planner
 from ._tensor import Tensor, as_tensor, view
 from ._weights import Weights
@@ -47,6 +48,12 @@ class Product(NamedTuple):
         out = _native.Buffer(device(), self.call.out_bytes)
         self.call.plan.run(self.weights, (out, *self.inputs))
         return view(out, self.call.out)
+
+
+def as_addend(value: TensorLike | None, name: str) -> Tensor | None:
+    if value is None:
+        return None
+    return as_tensor(np.float32(value) if isinstance(value, int | float) else value, name, FLOATS)
 
 
 def _scalars(name: str, pair: Any) -> tuple[float, int]:
@@ -95,7 +102,13 @@ def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[
 
 
 def prepare(
-    a: Operand, b: Operand | Weights, c: Tensor | None, settings: Settings, options: Options
+    a: Operand,
+    b: Operand | Weights,
+    c: Tensor | None,
+    settings: Settings,
+    options: Options,
+    residual: Tensor | None = None,
+    ids: Tensor | None = None,
 ) -> Product:
     left = as_tensor(a, "a")
     rows: tuple[_native.Buffer, ...] = ()
@@ -103,17 +116,24 @@ def prepare(
         settings, tensors = _with_options(settings, options)
         rows = tuple(tensor._buffer for tensor in tensors)
     c_layout, c_buffer = (None, None) if c is None else (c._layout, c._buffer)
+    r_layout, r_buffer = (None, None) if residual is None else (residual._layout, residual._buffer)
+    ids_layout, ids_buffer = (None, None) if ids is None else (ids._layout, ids._buffer)
     if isinstance(b, Weights):
         operand = b._operand.transposed() if settings.backward else b._operand
-        call = b._plan(left._layout, operand, c_layout, settings)
-        return Product(call, b._handle, (left._buffer, None, c_buffer, *rows))
+        call = b._plan(left._layout, operand, c_layout, r_layout, ids_layout, settings)
+        return Product(call, b._handle, (left._buffer, None, c_buffer, r_buffer, ids_buffer, *rows))
     right = as_tensor(b, "b")
-    call = _plan_live(left._layout, right._layout, c_layout, settings)
-    return Product(call, None, (left._buffer, right._buffer, c_buffer, *rows))
+    call = _plan_live(left._layout, right._layout, c_layout, r_layout, ids_layout, settings)
+    return Product(call, None, (left._buffer, right._buffer, c_buffer, r_buffer, ids_buffer, *rows))
 
 
 def product(
-    a: Operand, b: Operand | Weights, c: Tensor | None, settings: Settings, options: Options
+    a: Operand,
+    b: Operand | Weights,
+    c: Tensor | None,
+    settings: Settings,
+    options: Options,
+    residual: Tensor | None = None,
 ) -> Result:
-    out = prepare(a, b, c, settings, options).run()
+    out = prepare(a, b, c, settings, options, residual).run()
     return out if isinstance(a, Tensor) or isinstance(b, Tensor) else out.numpy()

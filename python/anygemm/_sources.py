@@ -1,14 +1,16 @@
 """A scheme's tensors, checked against the shapes that the library expects of them."""
 
+import itertools
 import math
 import operator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from . import _native
 from ._dlpack import TensorLike
-from ._layout import BYTES, FLOATS, Layout, Shape
+from ._layout import BYTES, FLOATS, TYPES, DType, Layout, Shape
 from ._tensor import Tensor, as_tensor, cropped, reshaped
 
 
@@ -33,19 +35,39 @@ def unpadded(tensor: Tensor, width: int) -> Tensor:
     return cropped(tensor, width) if tensor.shape[-1:] == (round_up(width, 4),) else tensor
 
 
-def as_matrix(value: TensorLike, name: str) -> Tensor:
-    tensor = as_tensor(value, name)
-    if tensor.ndim != 2:
-        raise ValueError(f"{name} has shape {tensor.shape}; expected a matrix")
+def as_matrices(value: TensorLike, name: str, allowed: Sequence[DType] = TYPES) -> Tensor:
+    tensor = as_tensor(value, name, allowed)
+    if tensor.ndim < 2 or not all(tensor.shape[:-2]):
+        raise ValueError(f"{name} has shape {tensor.shape}; expected [N, K], or a batch of them")
     return tensor
+
+
+def stacked(tensor: Tensor) -> tuple[Tensor, _native.Matrix]:
+    """A batch as the library takes it: with one stride. One that is partly broadcast is copied."""
+    dtype, shape, strides = tensor._layout
+    axes = [(size, step) for size, step in zip(shape[:-2], strides, strict=False) if size > 1]
+    if any(outer != size * inner for (_, outer), (size, inner) in itertools.pairwise(axes)):
+        return stacked(Tensor(tensor.numpy().copy()))
+    step = axes[-1][1] if axes else 0
+    return tensor, Layout(
+        dtype, (math.prod(shape[:-2]), *shape[-2:]), (step, *strides[-2:])
+    ).matrix()
+
+
+def _is_turned(given: Shape, shape: Shape) -> bool:
+    """Whether the axes are in another order, and not just merged or split."""
+    batch, (rows, columns) = shape[:-2], shape[-2:]
+    if given[: len(batch)] != batch:
+        return len(given) > 1 and given != (math.prod(batch) * rows, columns)
+    own = given[len(batch) :]
+    heights = {math.prod(own[:axes]) for axes in range(1, len(own))}
+    return bool(heights) and rows not in heights and 1 not in (rows, columns)
 
 
 def _fitted(tensor: Tensor, shape: Shape, name: str, whose: str) -> Tensor:
     """Takes a flattened tensor too, but not a matrix with other sides, which may be transposed."""
     count = math.prod(tensor.shape)
-    rows = {math.prod(tensor.shape[:axes]) for axes in range(1, tensor.ndim)}
-    turned = rows and shape[0] not in rows and 1 not in shape
-    if count != math.prod(shape) or turned:
+    if count != math.prod(shape) or _is_turned(tensor.shape, shape):
         unit = "bytes" if tensor.dtype in BYTES else "elements"
         raise ValueError(
             f"{name} has shape {tensor.shape}, {count} {unit}; "
@@ -63,9 +85,17 @@ def quantized_source(
     group_size: int = 0,
 ) -> Source:
     sizes = [operator.index(size) for size in (*shape, group_size)]
-    if len(sizes) != 3 or min(sizes) < 0 or max(sizes) >= 2**63:
-        raise ValueError(f"expected a shape (N, K) and a group size, not {shape} and {group_size}")
-    desc = _native.WeightsDesc(scheme, sizes[0], sizes[1], 1, sizes[2])
+    if (
+        len(sizes) < 3
+        or min(sizes) < 0
+        or not 0 < math.prod(sizes[:-3]) < 2**63
+        or max(sizes) >= 2**63
+    ):
+        raise ValueError(
+            f"expected a shape (..., N, K) and a group size, not {shape} and {group_size}"
+        )
+    *batch, n, k, group_size = sizes
+    desc = _native.WeightsDesc(scheme, n, k, math.prod(batch), group_size)
     whose = f"{scheme} weights {tuple(shape)}" + (
         f" in groups of {group_size}" if group_size else ""
     )
@@ -84,32 +114,31 @@ def quantized_source(
     for (field, tensor), expected in zip(tensors.items(), desc.shapes(), strict=False):
         if field == "scales" and padded:
             tensor = unpadded(tensor, expected[1])
-        tensors[field] = _fitted(tensor, expected, fields[field][0], whose)
-        setattr(desc, field, tensors[field]._layout.matrix())
-    return Source(desc, tuple(map(tensors.get, fields)), tuple(sizes[:2]), padded)
+        tensors[field], matrix = stacked(
+            _fitted(tensor, (*batch, *expected), fields[field][0], whose)
+        )
+        setattr(desc, field, matrix)
+    return Source(desc, tuple(map(tensors.get, fields)), (*batch, n, k), padded)
 
 
 def q4gsw_source(codes: TensorLike, scales: TensorLike, group_size: int) -> Source:
     """K is the scales' if the codes fit it, since their rows may be padded."""
     group_size = operator.index(group_size)
-    code_matrix, scale_matrix = as_matrix(codes, "codes"), as_tensor(scales, "scales")
-    n, width = code_matrix.shape
-    k = scale_matrix.shape[0] * group_size if scale_matrix.ndim == 2 else -1
+    code_matrix, scale_matrix = as_matrices(codes, "codes"), as_tensor(scales, "scales")
+    *batch, n, width = code_matrix.shape
+    k = scale_matrix.shape[-2] * group_size if scale_matrix.ndim == code_matrix.ndim else -1
     if k >= 0 and width in (round_up(k, 2) // 2, round_up(k, 8) // 2):
         code_matrix = cropped(code_matrix, round_up(k, 2) // 2)
     else:
         k = 2 * width
-    return quantized_source("q4gsw", (n, k), code_matrix, scale_matrix, group_size=group_size)
+    return quantized_source(
+        "q4gsw", (*batch, n, k), code_matrix, scale_matrix, group_size=group_size
+    )
 
 
 def plain_source(w: TensorLike, integers: bool) -> Source:
-    values = as_tensor(w, "w", BYTES if integers else FLOATS)
-    dtype, shape, strides = values._layout
-    if len(shape) < 2 or not all(shape[:-2]):
-        raise ValueError(f"w has shape {shape}; expected [N, K], or a batch of them")
-    if strides[:-2] != Layout.dense(dtype, shape).strides[:-2]:
-        return plain_source(values.numpy().copy(), integers)  # Its batch is broadcast.
-    *batch, n, k = shape
+    values, matrix = stacked(as_matrices(w, "w", BYTES if integers else FLOATS))
+    *batch, n, k = values.shape
     desc = _native.WeightsDesc("plain", n, k, math.prod(batch), 0)
-    desc.values = Layout(dtype, (1, n, k), (n * k, *strides[-2:])).matrix()
-    return Source(desc, (values,), shape)
+    desc.values = matrix
+    return Source(desc, (values,), values.shape)

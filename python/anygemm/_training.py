@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._dlpack import from_dlpack
+from ._layout import Shape
 from ._planning import Settings
 from ._product import Operand, Options, Result, product
 from ._quantizing import quantized
@@ -20,10 +21,13 @@ def _like(given: Operand, source: Source) -> list[Result]:
     return [tensor if isinstance(given, Tensor) else tensor.numpy() for tensor in tensors]
 
 
+def _reshaped(x: Result, shape: Shape) -> Result:
+    return reshaped(x, shape) if isinstance(x, Tensor) else np.reshape(x, shape)
+
+
 def _as_rows(x: Result) -> Result:
     *leading, width = np.shape(x)
-    shape = (math.prod(leading), width)
-    return reshaped(x, shape) if isinstance(x, Tensor) else np.reshape(x, shape)
+    return _reshaped(x, (math.prod(leading), width))
 
 
 def linear_backward(
@@ -55,7 +59,7 @@ def q4gsw_requant(
         raise TypeError(f"into is {type(into).__name__}; expected Weights")
     source = quantized(latent, "q4gsw", group_size, scales)
     if into is not None:
-        into._handle.update(source.desc, source.buffers)
+        into._update(source)
     return _like(latent, source)[0]
 
 
@@ -68,4 +72,4 @@ def quantize_q4gsw(w: Operand, group_size: int = 32) -> tuple[Result, Result]:
 def quantize_q8csw(w: Operand) -> tuple[Result, Result]:
     """The codes [N, K] and scales [N] that are nearest to W[N, K]."""
     codes, scales = _like(w, quantized(w, "q8csw", 0))
-    return codes, reshaped(scales, scales.shape[1:]) if isinstance(scales, Tensor) else scales[0]
+    return codes, _reshaped(scales, codes.shape[:-1])
