@@ -14,3 +14,16 @@ def rng():
 @pytest.fixture(params=["matrix", "tiled", "skinny"])
 def route(request):
     return request.param
+
+
+@pytest.fixture
+def on_webgpu():
+    return os.environ.get("ANYGEMM_BACKEND") == "webgpu"
+
+
+@pytest.fixture
+def byte_route(route, on_webgpu):
+    """For tests that need integer arithmetic within each group of quantised weights."""
+    if route == "matrix" and on_webgpu:
+        pytest.skip("on lavapipe, WebGPU has no int8 matrix units, and float16 ones round")
+    return route

@@ -1,7 +1,5 @@
 """Residuals, gated weights, batches of weights and grouped products, against NumPy."""
 
-import os
-
 import gguf
 import numpy as np
 import pytest
@@ -136,10 +134,9 @@ def test_a_partly_broadcast_batch(rng):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_weights_in_an_image(rng, scheme):
+def test_weights_in_an_image(rng, scheme, on_webgpu):
     x, (weights, w) = normal(rng, M, K), random_weights(rng, scheme, storage="image")
-    has_images = os.environ.get("ANYGEMM_BACKEND") != "webgpu"
-    assert weights.storage == ("image" if has_images else "buffer")
+    assert weights.storage == ("buffer" if on_webgpu else "image")
     assert_close(x @ weights, x @ w.T)
 
 

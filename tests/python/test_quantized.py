@@ -131,22 +131,22 @@ def test_worked_examples_of_int8_activations():
     assert (y.dtype, y.tolist()) == (np.int8, [3])  # 6.5 rounds to even.
 
 
-def test_given_rows_agree_with_pytorch_s_quantiser(rng, route):
+def test_given_rows_agree_with_pytorch_s_quantiser(rng, byte_route):
     x, (weights, w) = activations(rng), random_q4gsw(rng)
     scales, zeros = random_scales(rng, M), rng.integers(-20, 20, M)
     rounded = torch.fake_quantize_per_channel_affine(
         torch.tensor(x).float(), torch.tensor(scales), torch.tensor(zeros).int(), 0, -128, 127
     )
-    y = ag.linear(x, weights, out_dtype=np.float32, a_quant=(scales, zeros), route=route)
+    y = ag.linear(x, weights, out_dtype=np.float32, a_quant=(scales, zeros), route=byte_route)
     assert_close(y, rounded.double().numpy() @ w.T, 4)
 
 
 @pytest.mark.parametrize("zero", [-128, 127])
-def test_zero_points_cancel_exactly_in_every_group(rng, route, zero):
+def test_zero_points_cancel_exactly_in_every_group(rng, byte_route, zero):
     w = rng.random((8, 4096 + 32), np.float32)  # All positive, so a row's sum is large.
     weights, x = ag.Weights.quantize(w), np.zeros((2, w.shape[1]), np.float32)
     x[1, 5] = 0.25 if zero < 0 else -0.25
-    y = ag.linear(x, weights, a_quant=(np.full(2, 0.25, np.float32), zero), route=route)
+    y = ag.linear(x, weights, a_quant=(np.full(2, 0.25, np.float32), zero), route=byte_route)
     assert (y[0] == 0).all()
     assert_close(y, ag.linear(x, weights))
 
