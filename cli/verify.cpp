@@ -18,7 +18,7 @@ class Tally {
 
   void add(const char* route, const char* kind, uint64_t seed, const Sweep& sweep) {
     // Enough at a time to keep the cores busy, and few enough that the progress moves.
-    const uint64_t stride = 3 * std::max(std::thread::hardware_concurrency(), 1U);
+    const uint64_t stride = 16 * std::max(std::thread::hardware_concurrency(), 1U);
     const std::string label = fmt::format("{:<8}{:<13}", route, kind);
     std::vector<std::string> failures;
     for (uint64_t done = 0; done < cases_; done += stride) {

@@ -1,9 +1,11 @@
 """Times ONNX Runtime's MatMul on its WebGPU provider."""
 
 import time
+from typing import Any
 
 import numpy as np
 import onnxruntime as ort
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 _TYPES = {"f16": (np.float16, TensorProto.FLOAT16), "f32": (np.float32, TensorProto.FLOAT)}
@@ -13,7 +15,7 @@ def _seconds(scheme: str, m: int, n: int, k: int, calls: int) -> float:
     """The best time of a model that repeats the product, and gives back one element."""
     dtype, element = _TYPES[scheme]
     rng = np.random.default_rng(0)
-    constants = {
+    constants: dict[str, NDArray[Any]] = {
         "x": rng.standard_normal((m, k), np.float32).astype(dtype),
         "w": rng.standard_normal((k, n), np.float32).astype(dtype),
         "zeros": np.zeros(2, np.int64),
@@ -48,7 +50,7 @@ def _seconds(scheme: str, m: int, n: int, k: int, calls: int) -> float:
 
 
 def time_ort(scheme: str, m: int, n: int, k: int) -> float | None:
-    """Microseconds for one product: the difference between two models leaves out all fixed costs."""
+    """Microseconds for one product. Comparing two models leaves out all fixed costs."""
     if scheme not in _TYPES:
         return None
     few, many = 8, 40

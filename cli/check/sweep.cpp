@@ -21,17 +21,31 @@ std::vector<std::string> failures_of(uint64_t first_seed, uint64_t count, const 
 std::vector<std::string> sweep(const ag::Device& device, Family family, ag_route route,
                                uint64_t first_seed, uint64_t count) {
   const ag_device_info info = device.info();
-  return failures_of(first_seed, count, [&](uint64_t seed) {
-    const Case spec = random_case(seed, family, route, info);
-    try {
-      Trial trial(device, spec);
-      const std::vector<ag_tactic> tactics = device.tactics(trial.gemm());
-      const ag_tactic tactic = seed % 2 == 0 ? tactics[0] : Random(seed).pick(tactics);
-      return trial.run(ag::Plan(device, trial.gemm(tactic.name))).failure;
-    } catch (const ag::Error& error) {
-      return fmt::format("{}, on {}", error.what(), spec.describe());
-    }
+  std::vector<std::optional<Trial>> trials(count);
+  std::vector<std::optional<ag::Plan>> plans(count);
+  const auto each = [&](const std::function<std::string(uint64_t, const Case&)>& stage) {
+    return failures_of(first_seed, count, [&](uint64_t seed) {
+      const Case spec = random_case(seed, family, route, info);
+      try {
+        return stage(seed - first_seed, spec);
+      } catch (const ag::Error& error) {
+        return fmt::format("{}, on {}", error.what(), spec.describe());
+      }
+    });
+  };
+  // All compiling comes first, since some devices run nothing meanwhile.
+  std::vector<std::string> failures = each([&](uint64_t i, const Case& spec) {
+    const Trial& trial = trials[i].emplace(device, spec);
+    const std::vector<ag_tactic> tactics = device.tactics(trial.gemm());
+    const ag_tactic tactic = spec.seed % 2 == 0 ? tactics[0] : Random(spec.seed).pick(tactics);
+    plans[i].emplace(device, trial.gemm(tactic.name));
+    return "";
   });
+  std::ranges::move(each([&](uint64_t i, const Case&) {
+                      return plans[i] ? trials[i]->run(*plans[i]).failure : "";
+                    }),
+                    std::back_inserter(failures));
+  return failures;
 }
 
 std::vector<std::string> sweep_quantizing(const ag::Device& device, uint64_t first_seed,

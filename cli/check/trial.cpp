@@ -41,7 +41,7 @@ Trial::Trial(const ag::Device& device, Case spec)
   for (const HostMatrix* tensor : {&source.values, &source.scales, &source.zero_points}) {
     source_buffers_.push_back(ag::Buffer::from(device, tensor->bytes()));
   }
-  weights_ = pack();
+  std::tie(weights_, packing_) = ag::Weights::with_job(device, *case_.weights, sources());
 }
 
 HostMatrix Trial::blank(const ag_matrix& layout, uint64_t rows, uint64_t columns) const {
@@ -97,11 +97,11 @@ ag_gemm Trial::gemm(const char* tactic) const {
   return gemm;
 }
 
-ag::Weights Trial::pack() const {
-  return {device_,
-          case_.weights.value(),
-          {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()}};
+ag_weights_sources Trial::sources() const {
+  return {source_buffers_[0].slice(), source_buffers_[1].slice(), source_buffers_[2].slice()};
 }
+
+ag::Weights Trial::pack() const { return {device_, case_.weights.value(), sources()}; }
 
 uint64_t Trial::weight_bytes_read() const {
   const uint64_t experts = case_.experts();
@@ -110,6 +110,7 @@ uint64_t Trial::weight_bytes_read() const {
 }
 
 ag::Job Trial::bind(const ag::Plan& plan, const ag::Weights* weights) const {
+  if (packing_) std::exchange(packing_, std::nullopt)->run();
   return plan.bind({.m = case_.gemm.m,
                     .a = a_.slice(),
                     .b = b_.slice(),

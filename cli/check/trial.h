@@ -52,6 +52,7 @@ class Trial {
   HostMatrix blank(const ag_matrix& layout, uint64_t rows, uint64_t columns) const;
   Input input(const ag_matrix& layout, uint64_t rows, uint64_t columns, const Formula& formula);
   void upload();
+  ag_weights_sources sources() const;
   static void write(const Input& input);
   static std::vector<std::byte> read(const Input& input);
   Line a_row(const Index& index) const;
@@ -75,6 +76,7 @@ class Trial {
   std::optional<HostWeights> source_;
   std::vector<ag::Buffer> source_buffers_;
   std::optional<ag::Weights> weights_;
+  mutable std::optional<ag::Job> packing_;  ///< Until the weights are first bound.
 };
 
 }  // namespace check

@@ -81,10 +81,11 @@ struct DeviceCaps {
   bool weight_addresses = false;
   bool operand_addresses = false;
 
-  bool matrix_elements = true;     ///< Whether a lane may reach its own elements of a matrix.
-  bool exclusive_writes = false;   ///< Whether a dispatch may not read the buffer that it writes.
-  bool matrices_last = false;      ///< Whether only tuning or a request chooses the matrix route.
-  bool flexible_matrices = false;  ///< Whether any multiple of a listed shape works too.
+  bool matrix_elements = true;    ///< Whether a lane may reach its own elements of a matrix.
+  bool exclusive_writes = false;  ///< Whether a dispatch may not read the buffer that it writes.
+  bool matrices_last = false;     ///< Whether only tuning or a request chooses the matrix route.
+  bool compiles_only_when_idle = false;
+  bool flexible_matrices = false;        ///< Whether any multiple of a listed shape works too.
   std::vector<MatrixUnit> matrix_units;  ///< At most one for each pair of types.
   std::map<Route, std::string> faults;   ///< Why these routes are not to be used.
   bool calibrated = false;

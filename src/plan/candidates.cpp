@@ -51,7 +51,7 @@ Families matrix_families(bool decodes) {
       {{{64, 32, 64}, {32, 32, 64}}, {{2, 4, 1}}, Staged::Both, InPlace},
       {{{32, 32, 64}, {16, 16, 64}}, {{2, 2, 2}}, Staged::Both, InPlace},
       {{{16, 16, 128}, {32, 16, 128}, {64, 16, 128}}, {{1, 4, 1}}, Staged::Both, InPlace},
-      {{{32, 32, 64}}, {{1, 2, 2}}, Staged::Both, InPlace},
+      {{{32, 32, 64}}, {{decodes ? 1U : 2U, 2, 2}}, Staged::Both, InPlace},
       {{{16, 16, 64}}, {{1, 2, 4}}, Staged::Both, InPlace},
       // And for those with little shared memory, or few invocations.
       {{{32, 32, 32}}, {{2, 2, 1}}, Staged::Both, InPlace},

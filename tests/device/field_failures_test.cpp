@@ -119,7 +119,9 @@ TEST(FieldFailure, KernelsFitTheSmallestDevice) {
 void expect_every_height(Case spec, uint64_t most_rows) {
   spec.gemm.out.type = AG_F32;
   const check::Trial trial(device(), spec);
+  const ag::Weights weights = trial.pack();
   ag_gemm gemm = trial.gemm();
+  gemm.weights = weights.get();
   gemm.min_m = 1;
   gemm.m = most_rows;
   const ag::Plan plan(device(), gemm);

@@ -70,6 +70,8 @@ TEST(SmallBindings, ServeGatedExperts) {
 TEST(SmallBindings, ServeARangeOfRows) {
   const check::Trial trial(cramped(), uniform_q4_case(1, 8, 512, 9));
   ag_gemm gemm = trial.gemm("tiled:t4x4x8:w2x2x1:none:p0:s1");
+  const ag::Weights weights = trial.pack();
+  gemm.weights = weights.get();
   gemm.min_m = 50;
   gemm.m = 100;
   const ag::Plan plan(cramped(), gemm);

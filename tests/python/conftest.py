@@ -25,5 +25,5 @@ def on_webgpu():
 def byte_route(route, on_webgpu):
     """For tests that need integer arithmetic within each group of quantised weights."""
     if route == "matrix" and on_webgpu:
-        pytest.skip("on lavapipe, WebGPU has no int8 matrix units, and float16 ones round")
+        pytest.skip("WGSL cannot scale a matrix by groups, so such products use float16 units")
     return route

@@ -38,14 +38,18 @@ u32 count_cores(const Adapter& adapter) {
 u64 largest_buffer(const Adapter& adapter) {
   VkPhysicalDeviceMemoryProperties memory{};
   adapter.vk.GetPhysicalDeviceMemoryProperties(adapter.handle, &memory);
-  u64 largest = std::min(std::ranges::max(memory.memoryHeaps, {}, &VkMemoryHeap::size).size,
-                         query<VkPhysicalDeviceMaintenance3Properties>(
-                             adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
-                             .maxMemoryAllocationSize);
-  if (adapter.version < VK_API_VERSION_1_3) return largest;
-  return std::min(largest, query<VkPhysicalDeviceMaintenance4Properties>(
-                               adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
-                               .maxBufferSize);
+  const u64 heap = std::ranges::max(memory.memoryHeaps, {}, &VkMemoryHeap::size).size;
+  if (adapter.version < VK_API_VERSION_1_3) return heap;
+  return std::min(heap, query<VkPhysicalDeviceMaintenance4Properties>(
+                            adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
+                            .maxBufferSize);
+}
+
+/// Larger allocations often work, so callers may try them. The library's own never need to.
+u64 largest_sure_allocation(const Adapter& adapter) {
+  return query<VkPhysicalDeviceMaintenance3Properties>(
+             adapter, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+      .maxMemoryAllocationSize;
 }
 
 std::optional<DType> usable_type(VkComponentTypeKHR type, const Enabled& enabled) {
@@ -114,7 +118,8 @@ DeviceCaps query_caps(const Adapter& adapter, const Enabled& enabled) {
       .max_shared_bytes = limits.maxComputeSharedMemorySize,
       .max_workgroups = limits.maxComputeWorkGroupCount[0],
       .max_bindings = limits.maxPerStageDescriptorStorageBuffers,
-      .max_binding_bytes = limits.maxStorageBufferRange,
+      .max_binding_bytes =
+          std::min<u64>(limits.maxStorageBufferRange, largest_sure_allocation(adapter) / 2),
       .max_buffer_bytes = largest_buffer(adapter),
       .max_image_side = limits.maxImageDimension2D,
       .binding_alignment = static_cast<u32>(limits.minStorageBufferOffsetAlignment),

@@ -58,6 +58,7 @@ void check(VkResult result, const char* action) {
     case VK_SUCCESS: return;
     case VK_ERROR_OUT_OF_HOST_MEMORY:
     case VK_ERROR_OUT_OF_DEVICE_MEMORY: fail(Status::OutOfMemory, "out of memory while ", action);
+    case VK_TIMEOUT: fail(Status::DeviceLost, "the device stopped answering while ", action);
     case VK_ERROR_DEVICE_LOST: fail(Status::DeviceLost, "the device was lost while ", action);
     default: fail(Status::Internal, "Vulkan error ", static_cast<int>(result), " while ", action);
   }

@@ -146,8 +146,9 @@ OwnDevice open_device(u32 index) {
   const auto context = std::make_shared<Context>(adapter, device, enabled, std::move(owner));
   VkQueue queue = VK_NULL_HANDLE;
   vk.GetDeviceQueue(device, queue_info.queueFamilyIndex, 0, &queue);
-  return {std::make_unique<VulkanBackend>(context),
-          open_queue(context, queue, queue_info.queueFamilyIndex)};
+  auto backend = std::make_unique<VulkanBackend>(context);
+  if (backend->caps().compiles_only_when_idle) context->compile_only_when_idle(queue);
+  return {std::move(backend), open_queue(context, queue, queue_info.queueFamilyIndex)};
 }
 
 }  // namespace anygemm::vulkan

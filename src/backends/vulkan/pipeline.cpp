@@ -18,7 +18,7 @@ PortTypes port_types(const shader::Kernel& kernel) {
   return types;
 }
 
-Owned<VkPipeline> create(const Context& context, const Layout& layout, Compiler& compiler,
+Owned<VkPipeline> create(Context& context, const Layout& layout, Compiler& compiler,
                          const shader::Kernel& kernel, u32 subgroup_size) {
   const Functions& vk = context.vk();
   const std::vector<u32> spirv = compiler.spirv(shader::print_glsl(kernel));
@@ -44,6 +44,7 @@ Owned<VkPipeline> create(const Context& context, const Layout& layout, Compiler&
     if (can_pin_subgroup_size(context.adapter(), context.enabled())) chain(info.stage, pinned);
   }
 
+  const auto turn = context.turn_to_compile();
   VkPipeline pipeline = VK_NULL_HANDLE;
   check(vk.CreateComputePipelines(context.device(), compiler.pipeline_cache(), 1, &info, nullptr,
                                   &pipeline),

@@ -11,7 +11,6 @@ namespace anygemm::vulkan {
 namespace {
 
 constexpr u64 kStagingBytes = u64{16} << 20;
-constexpr u64 kSecond = 1'000'000'000;
 constexpr size_t kCallsPerBatch = 32;
 // Bounds the memory that finished-with buffers hold while the host runs ahead of the GPU.
 constexpr size_t kBatchesInFlight = 3;
@@ -39,9 +38,7 @@ class BatchingQueue final : public Queue {
               vk_.CreateCommandPool, vk_.DestroyCommandPool) {}
 
   ~BatchingQueue() override {
-    for (const Batch& batch : in_flight_) {
-      vk_.WaitForFences(context_->device(), 1, &batch.fence.get(), VK_TRUE, hung_ ? 0 : patience());
-    }
+    for (const Batch& batch : in_flight_) context_->wait_for(batch.fence.get());
   }
 
   void run(const CommandsPtr& commands) override {
@@ -115,12 +112,6 @@ class BatchingQueue final : public Queue {
   }
 
  private:
-  /// Not every driver has a watchdog. A software one may also be compiling.
-  u64 patience() const {
-    return (context_->adapter().properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1200 : 60) *
-           kSecond;
-  }
-
   /// After a failure, earlier work may never have run. No later read must look as if it had.
   template <class Action>
   void guarded(const Action& action) {
@@ -158,9 +149,7 @@ class BatchingQueue final : public Queue {
   }
 
   Batch new_batch() const {
-    Batch batch{.fence = {context_->device(),
-                          VkFenceCreateInfo{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, vk_.CreateFence,
-                          vk_.DestroyFence}};
+    Batch batch{.fence = context_->create_fence()};
     const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                            .commandPool = pool_.get(),
                                            .commandBufferCount = 1};
@@ -188,6 +177,7 @@ class BatchingQueue final : public Queue {
     const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                             .commandBufferCount = 1,
                             .pCommandBuffers = &batch.commands};
+    const auto turn = context_->turn_to_submit();
     check(vk_.QueueSubmit(queue_, 1, &info, batch.fence.get()), "submitting work");
     in_flight_.splice(in_flight_.end(), spare_, spare_.begin());
     held_bytes_ = 0;
@@ -202,12 +192,7 @@ class BatchingQueue final : public Queue {
           vk_.GetFenceStatus(device, batch.fence.get()) == VK_NOT_READY) {
         return;
       }
-      const VkResult result = vk_.WaitForFences(device, 1, &batch.fence.get(), VK_TRUE, patience());
-      hung_ = result == VK_TIMEOUT;
-      if (hung_)
-        fail(Status::DeviceLost, "the GPU did not finish a submission in ", patience() / kSecond,
-             " s");
-      check(result, "waiting for the GPU");
+      check(context_->wait_for(batch.fence.get()), "waiting for the GPU");
       check(vk_.ResetFences(device, 1, &batch.fence.get()), "waiting for the GPU");
       batch.held.clear();
       spare_.splice(spare_.end(), in_flight_, in_flight_.begin());
@@ -224,7 +209,6 @@ class BatchingQueue final : public Queue {
   std::list<Batch> spare_;  ///< The first is the one that is being recorded, if any is.
   std::list<Batch> in_flight_;
   bool recording_ = false;
-  bool hung_ = false;
   u64 held_bytes_ = 0;  ///< Staging memory in the open batch.
   std::exception_ptr failure_;
 };
