@@ -40,7 +40,7 @@ def _seconds(scheme: str, m: int, n: int, k: int, calls: int) -> float:
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     session = ort.InferenceSession(model.SerializeToString(), options, ["WebGpuExecutionProvider"])
-    times = []
+    times: list[float] = []
     # A second of runs brings the GPU's clock up.
     while sum(times) < 1 or len(times) < 3:
         start = time.perf_counter()

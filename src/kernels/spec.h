@@ -112,6 +112,7 @@ struct GemmKernel {
   bool a_by_address = false;
   bool b_by_address = false;
   std::optional<Routing> routing;
+  bool gathers_a = false;  ///< Whether the rows of A are found through Port::Routes.
 
   /// The k after which integer sums must be scaled, or 0 if they never are.
   u32 scale_group() const {

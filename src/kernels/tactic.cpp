@@ -22,7 +22,7 @@ std::string name_of(const Tactic& tactic) {
                 ":", kStaged.at(static_cast<size_t>(tactic.staged)), ":p",
                 static_cast<int>(tactic.prefetch), ":s", tactic.splits,
                 tactic.copy_a || tactic.copy_b ? ":copy-" : "", tactic.copy_a ? "a" : "",
-                tactic.copy_b ? "b" : "");
+                tactic.copy_b ? "b" : "", tactic.sorts ? ":sorted" : "");
 }
 
 Tactic parse_tactic(std::string_view name) {
@@ -49,7 +49,8 @@ Tactic parse_tactic(std::string_view name) {
                       .prefetch = static_cast<Prefetch>(std::min(number(), 3U)),
                       .splits = size(),
                       .copy_a = has("copy-a"),
-                      .copy_b = name.ends_with('b')};
+                      .copy_b = has("copy-b") || has("copy-ab"),
+                      .sorts = has("sorted")};
   require(name_of(tactic) == name, "tactic '", name.substr(0, kLongestName),
           "' is not of the form matrix:t64x64x32:w2x4x1:a:p1:s1");
   return tactic;

@@ -30,14 +30,15 @@ struct Tactic {
   // Whether a pass first copies an operand into the workspace, in the layout that is read fastest.
   bool copy_a = false;
   bool copy_b = false;
+  bool sorts = false;  ///< Whether a grouped product sorts its rows, or takes them one by one.
 
   /// What one workgroup multiplies in one step.
   Extent group_tile() const { return {tile.m * workers.m, tile.n * workers.n, tile.k * workers.k}; }
   auto operator<=>(const Tactic&) const = default;
 };
 
-/// For example "matrix:t64x64x32:w2x4x1:a:p1:s1", which ":copy-a", ":copy-b" or ":copy-ab" may
-/// follow.
+/// For example "matrix:t64x64x32:w2x4x1:a:p1:s1", which ":copy-a", ":copy-b", ":copy-ab" or
+/// ":sorted" may follow.
 std::string name_of(const Tactic& tactic);
 Tactic parse_tactic(std::string_view name);
 

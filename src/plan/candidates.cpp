@@ -20,7 +20,7 @@ struct Family {
 using Families = std::vector<Family>;
 
 /// These were the winners of a search over many shapes. Depths are for 16-bit elements.
-Families matrix_families(bool decodes) {
+Families direct_families(bool decodes) {
   using enum Prefetch;
   // Decoding frees the registers that weights arrive in, and quantised ones need few of them.
   const Prefetch staged = decodes ? Early : Late;
@@ -46,7 +46,16 @@ Families matrix_families(bool decodes) {
       {{{16, 32, 64}, {16, 64, 64}}, {{1, 1, 8}}, Staged::None, streaming},
       {{{16, 32, 64}}, {{1, 1, 4}}, Staged::None, streaming},
       {{{16, 32, 32 * roomy}}, {{1, 1, 32}}},
-      // For devices whose lane maps are unknown.
+      // For operands that lanes cannot read by themselves.
+      {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
+      {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},
+  };
+}
+
+/// For devices whose lane maps are unknown.
+Families staged_families(bool decodes) {
+  using enum Prefetch;
+  return {
       {{{64, 64, 32}}, {{2, 2, 1}, {2, 4, 1}, {2, 2, 2}}, Staged::Both, InPlace},
       {{{64, 32, 64}, {32, 32, 64}}, {{2, 4, 1}}, Staged::Both, InPlace},
       {{{32, 32, 64}, {16, 16, 64}}, {{2, 2, 2}}, Staged::Both, InPlace},
@@ -59,9 +68,9 @@ Families matrix_families(bool decodes) {
   };
 }
 
-Families gpu_families(Route route, bool decodes) {
+Families gpu_families(Route route, const MatrixUnit& unit, bool decodes) {
   switch (route) {
-    case Route::Matrix: return matrix_families(decodes);
+    case Route::Matrix: return unit.b_lanes ? direct_families(decodes) : staged_families(decodes);
     case Route::Tiled:
       return {{{{16, 8, 8}, {8, 8, 16}, {4, 8, 16}, {4, 4, 16}}, {{8, 16, 1}}, Staged::Both},
               {{{8, 8, 16}}, {{16, 16, 1}}, Staged::Both},
@@ -98,7 +107,7 @@ void add_copies(const Problem& problem, const MatrixUnit& unit, std::vector<Tact
     }
   };
   if (problem.experts) {
-    add(&Tactic::copy_a);
+    add(&Tactic::sorts);
     return;
   }
   const StridedSpec a = classify_operand(problem.sized_a());
@@ -120,8 +129,8 @@ Extent smallest_matrix_tile(const MatrixUnit& unit, Staged staged) {
 std::vector<Tactic> candidates(const Problem& problem, Route route, const MatrixUnit& unit,
                                const DeviceCaps& caps) {
   const bool decodes = !is_float(problem.b_type());
-  const Families families =
-      caps.kind == DeviceKind::Software ? software_families(route) : gpu_families(route, decodes);
+  const Families families = caps.kind == DeviceKind::Software ? software_families(route)
+                                                              : gpu_families(route, unit, decodes);
   const u32 deeper = unit.input == DType::I8 ? 2 : 1;
   // Phones have a fraction of a discrete GPU's registers, which the cost model does not know.
   const bool small_tiles = caps.kind == DeviceKind::Integrated && route != Route::Matrix;

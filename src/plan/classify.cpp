@@ -119,7 +119,8 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
   const bool roomy = has_room_for_addresses(problem);
   GemmKernel kernel{
       .tactic = {tactic.route, tactic.tile, tactic.workers, tactic.staged, tactic.prefetch},
-      .a = classify_operand(problem.sized_a(), problem.min_m < problem.m),
+      .a = classify_operand((staging.gathers() ? staging.source : problem).sized_a(),
+                            problem.min_m < problem.m),
       .b = classify_operand(problem.sized_b().transposed()),
       .unit = unit,
       .worker_size = tactic.route == Route::Matrix ? caps.subgroup_size : 1,
@@ -129,7 +130,8 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
       .integer_dot = caps.integer_dot,
       .a_by_address = roomy && caps.operand_addresses,
       .b_by_address = roomy && (own_weights ? caps.weight_addresses : caps.operand_addresses),
-      .routing = staging.routing};
+      .routing = staging.routing,
+      .gathers_a = staging.gathers()};
   if (problem.weights) {
     kernel.b = PackedSpec{own_weights ? *problem.weights : problem.weights->without_sizes(),
                           problem.backward};

@@ -136,7 +136,7 @@ class Lowering {
     if (variant_.copy_a) {
       place_copy_of_a(writer, Port::A);
     } else {
-      writer.place(Port::A, a_, product_.sized_a());
+      place_rows(writer, Port::A, a_, problem_.sized_a());
     }
     place_b(writer);
     if (staging_.routing) place_routes(writer, Port::Routes);

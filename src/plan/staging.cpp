@@ -74,11 +74,11 @@ bool multiplies_nibbles(const Problem& problem, DType input) {
 }
 
 Staging stage(const Problem& given, const MatrixUnit& unit, const Tactic& tactic) {
-  Staging staging(given.experts && !tactic.copy_a ? one_row_each(given) : given);
+  Staging staging(given.experts && !tactic.sorts ? one_row_each(given) : given);
   const Problem& problem = staging.source;
   Problem& product = staging.product;
   if (problem.experts)
-    staging.routing = {tactic.copy_a, problem.weights->count, problem.experts->count};
+    staging.routing = {tactic.sorts, problem.weights->count, problem.experts->count};
   if (staging.sorts()) {
     product.min_m = product.m = sorted_rows(problem, tactic.group_tile().m);
     product.batch = {};
@@ -101,7 +101,8 @@ Staging stage(const Problem& given, const MatrixUnit& unit, const Tactic& tactic
   if (!problem.weights && (tactic.copy_b || problem.b.type == DType::U8 || dequantize.a_zero)) {
     copy_b(problem, staging);
   }
-  if (tactic.copy_a || dequantize.b_zero || dequantize.group_zero || nibbles ||
+  const bool scattered = staging.sorts() && !problem.sized_a().row_major();
+  if (tactic.copy_a || scattered || dequantize.b_zero || dequantize.group_zero || nibbles ||
       (problem.is_integer() && (problem.a.type != DType::I8 || !bytes))) {
     copy_a(problem, unit.input, staging);
   }

@@ -20,12 +20,13 @@ struct Staging {
   u64 bytes = 0;  ///< Of the workspace that the copies take.
 
   bool sorts() const { return routing && routing->sorted; }
+  /// Whether the product itself finds the sorted rows of A, since no copy has.
+  bool gathers() const { return sorts() && !a_copies; }
   /// The pass that adds up splits has no binding to spare for the rows' terms or experts.
   bool can_split() const { return !dequantize.rows && !routing; }
 };
 
-/// Makes the copies that the tactic asks for, and those that integer arithmetic needs. In a grouped
-/// product, asking for a copy of A is asking to sort its rows.
+/// Makes the copies that the tactic asks for, and those that integer arithmetic needs.
 Staging stage(const Problem& problem, const MatrixUnit& unit, const Tactic& tactic);
 
 /// Whether the product multiplies 4-bit codes as bytes.

@@ -7,11 +7,11 @@ namespace {
 using check::Case;
 using check::Index;
 
-/// Rows are sorted with a copy of A, and otherwise taken one by one.
+/// On each route, rows may be sorted or taken one by one.
 std::vector<ag_tactic> each_way(const ag_gemm& gemm) {
   std::map<std::pair<ag_route, bool>, ag_tactic> best;
   for (const ag_tactic& tactic : device().tactics(gemm)) {
-    best.try_emplace({tactic.route, std::string_view(tactic.name).ends_with("copy-a")}, tactic);
+    best.try_emplace({tactic.route, std::string_view(tactic.name).ends_with("sorted")}, tactic);
   }
   EXPECT_EQ(best.size(), 2 * routes().size());
   std::vector<ag_tactic> tactics;
@@ -49,7 +49,7 @@ TEST(GroupedProduct, OnePlanServesFewerRows) {
   const Case spec = check::grouped(check::linear_case(AG_F32, 3, 8, 16), 3, 2);
   check::Trial trial(device(), spec);
   for (const char* tactic :
-       {"tiled:t4x4x8:w2x2x1:none:p0:s1", "tiled:t4x4x8:w2x2x1:none:p0:s1:copy-a"}) {
+       {"tiled:t4x4x8:w2x2x1:none:p0:s1", "tiled:t4x4x8:w2x2x1:none:p0:s1:sorted"}) {
     ag_gemm gemm = trial.gemm(tactic);
     gemm.min_m = 3;
     gemm.m = 4;

@@ -21,7 +21,8 @@ Window window_of(const GemmKernel& kernel, const Tile& tile, Port port, PatchSha
           .patch = patch,
           .group = {is_a ? group.m : group.n, group.k},
           .whole_steps = kernel.whole_steps,
-          .by_address = is_a ? kernel.a_by_address : kernel.b_by_address};
+          .by_address = is_a ? kernel.a_by_address : kernel.b_by_address,
+          .sorted = is_a && kernel.gathers_a};
 }
 
 std::unique_ptr<Operand> open_operand(const GemmKernel& kernel, const Tile& tile, Port port,

@@ -46,6 +46,7 @@ struct Window {
   PatchShape group{1, 1};  ///< What the workgroup covers in a step.
   bool whole_steps = false;
   bool by_address = false;
+  bool sorted = false;  ///< Whether the outer axis counts a grouped product's sorted rows.
 };
 
 Window window_of(const GemmKernel& kernel, const Tile& tile, Port port, PatchShape patch);

@@ -1,6 +1,7 @@
 #include "kernels/operands/strided.h"
 
 #include "kernels/memory.h"
+#include "kernels/routing.h"
 
 #include <algorithm>
 
@@ -41,7 +42,7 @@ class Strided final : public Operand {
     for (u32 line = 0; line < line_count_; ++line) {
       const Value index = line_index({corner.outer, corner.k, step}, line);
       if (aligned_) {
-        const Value start = let("line", window_.origin / vector_ + index * (stride_ / vector_));
+        const Value start = let("line", line_start(index, vector_));
         for (u32 i = 0; i < length_ / vector_; ++i) {
           fetched.push_back(
               memory_.load(start + clamped(position(vector_) + i, size / vector_ - 1)));
@@ -49,7 +50,7 @@ class Strided final : public Operand {
         continue;
       }
       // A run that starts inside a word reaches into one word more.
-      const Value start = let("line", window_.origin + index * stride_);
+      const Value start = let("line", line_start(index, 1));
       const Value first = let("first_word", (start + position(1)) / per_);
       const Value last = let("last_word", (start + size - 1) / per_);
       for (u32 i = 0; i < words_in_line(); ++i) {
@@ -87,10 +88,19 @@ class Strided final : public Operand {
     return window_.whole_steps ? k : min(k, window_.k_size - 1);
   }
 
+  /// In units of so many elements.
+  Value line_start(const Value& index, u32 unit) const {
+    if (!window_.sorted) return window_.origin / unit + index * (stride_ / unit);
+    const SortedRow home(index);
+    return (window_.origin + home.row * stride_ +
+            home.slot * param(window_.port, Place::InnerBatchStride)) /
+           unit;
+  }
+
   /// Shifts a run's first element down to the start of its first word.
   Values realigned(const Values& run, const Corner& corner, u32 line) const {
     const Value position = length_ % per_ == 0 ? 0 : spec_.along_k ? corner.k : corner.outer;
-    const Value start = window_.origin + line_index(corner, line) * stride_;
+    const Value start = line_start(line_index(corner, line), 1);
     const Value shift = let("shift", (start + position) % per_ * (32 / per_));
     Values words;
     for (u32 i = 0; i + 1 < run.size(); ++i) {
