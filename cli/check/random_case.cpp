@@ -104,8 +104,8 @@ void pack_b(Random& random, bool aligned, ag_scheme scheme, Case& result) {
     desc.count = random.between(1, 9);
     result.expert_ids = [seed = result.seed, count = desc.count](const Index& i) {
       // Some experts get no rows.
-      return static_cast<double>(Random(seed + i.row * 3 + i.batch).next() % count /
-                                 (1 + seed % 3));
+      const uint64_t id = Random(seed + i.row * 3 + i.batch).next() % count / (1 + seed % 3);
+      return static_cast<double>(id);
     };
   }
   desc.gated = random.one_in(6) ? 1 : 0;
@@ -217,8 +217,9 @@ Case random_case(uint64_t seed, Family family, ag_route route, const ag_device_i
   gemm.a = random_layout(random, gemm.a.type, gemm.m, gemm.k, batch, aligned, true);
   gemm.out = random_layout(random, choose_output_type(random, result), gemm.m, gemm.n, batch,
                            aligned, false);
-  if (gemm.out.type != AG_I32)
+  if (gemm.out.type != AG_I32) {
     choose_epilogue(random, aligned, device.max_bindings - (result.is_grouped() ? 4 : 3), result);
+  }
   return result;
 }
 

@@ -134,8 +134,9 @@ const HostMatrix& Trial::output_of(const ag::Plan& plan) {
 Verdict Trial::run(const ag::Plan& plan, std::optional<uint64_t> samples) {
   Verdict verdict = judge(output_of(plan), plan.info().tactic.route, samples);
   for (const Input* neighbour : {&b_, &c_}) {
-    if (case_.in_arena && read(*neighbour) != neighbour->host.bytes())
+    if (case_.in_arena && read(*neighbour) != neighbour->host.bytes()) {
       verdict.failure = "an input was overwritten";
+    }
   }
   verdict.tactic = plan.info().tactic;
   if (!verdict.failure.empty()) {

@@ -47,8 +47,9 @@ Tuning to_tuning(const Items& items) {
 
 Items kernel_items(const Device& device) {
   Items findings;
-  for (const auto& [name, found] : device.findings())
+  for (const auto& [name, found] : device.findings()) {
     findings.insert(findings.end(), {name, found});
+  }
   return {archive(device.backend().save_kernels()), archive(findings)};
 }
 

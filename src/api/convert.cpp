@@ -111,8 +111,9 @@ Problem to_problem(const ag_gemm& gemm) {
   }
   if (gemm.weights != nullptr) problem.weights = gemm.weights->format;
   if (gemm.c.type != AG_NONE && gemm.beta != 0) problem.c = to_view(gemm.c, "c");
-  if (gemm.residual.type != AG_NONE)
+  if (gemm.residual.type != AG_NONE) {
     problem.residual = to_view(gemm.residual, "residual", gemm.m, gemm.n);
+  }
   if (gemm.expert_ids.type != AG_NONE) {
     problem.experts = {to_view(gemm.expert_ids, "expert_ids"),
                        problem.weights ? problem.weights->count : 0};

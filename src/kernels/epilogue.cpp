@@ -15,8 +15,9 @@ Epilogue::Epilogue(const EpilogueSpec& spec, const Tile& tile)
            tile.origin(Port::Out) + (spec.partial ? tile.split * param(Param::SplitStride) : 0),
            spec.reach) {
   if (spec.c) c_.emplace(*spec.c, Port::C, tile.origin(Port::C), spec.reach);
-  if (spec.residual)
+  if (spec.residual) {
     residual_.emplace(*spec.residual, Port::Residual, tile.origin(Port::Residual), spec.reach);
+  }
 }
 
 Epilogue::Row Epilogue::row(const Value& row, const Columns& columns, u32 count) const {
@@ -33,8 +34,9 @@ Values Epilogue::load(const ResultMatrix& matrix, const Row& row, const Value& f
   const Value last = tile_.sizes.n / per_output() - matrix.width();
   Values values;
   for (u32 i = 0; i < count / per_output(); i += matrix.width()) {
-    for (const Value& value : own.load(m, min(first / per_output() + i, last)))
+    for (const Value& value : own.load(m, min(first / per_output() + i, last))) {
       values.push_back(value);
+    }
   }
   return values;
 }

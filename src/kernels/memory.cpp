@@ -11,8 +11,9 @@ namespace {
 Array open(std::string_view name, Port port, Type element, const Home& home) {
   const u32 binding = static_cast<u32>(port);
   const bool written = port == Port::Out;
-  if (!home.image)
+  if (!home.image) {
     return (written ? Array::output : Array::input)(name, binding, element, home.by_address);
+  }
   const Scalar component = is_float(home.type) ? native_scalar(home.type) : Scalar::U32;
   return Array::image(name, binding, {home.image.dimensions, component}, written);
 }

@@ -19,8 +19,8 @@ ResultSpec classify_result(const Problem& problem, const View& view, Access wide
 
 /// Whether a kernel's parameters leave room for the addresses of its operands.
 bool has_room_for_addresses(const Problem& problem) {
-  return !(problem.residual && (problem.batch.rank > 0 || problem.experts)) &&
-         !(problem.experts && problem.c);
+  if (problem.experts) return !problem.residual && !problem.c;
+  return !problem.residual || problem.batch.rank == 0;
 }
 
 EpilogueSpec classify_epilogue(const Staging& staging, const DeviceCaps& caps) {

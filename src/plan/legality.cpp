@@ -50,8 +50,9 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
 
 std::string objection_to(const Staging& staging, const Tactic& tactic, const DeviceCaps& caps) {
   if (tactic.sorts && !staging.sorts()) return "only a grouped product sorts its rows";
-  if (tactic.splits > 1 && !staging.can_split())
+  if (tactic.splits > 1 && !staging.can_split()) {
     return "neither a quantised copy of A nor a grouped product can be split";
+  }
   if ((tactic.copy_a || tactic.copy_b || tactic.sorts) && staging.bytes > most_tensor_bytes(caps)) {
     return "the copy would not fit in one binding";
   }

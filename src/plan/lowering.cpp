@@ -116,8 +116,9 @@ class Lowering {
     writer.set(Param::BZero, product_.b_affine.zero);
     writer.set(Param::OutZero, product_.out_affine.zero);
     if (product_.c) place_rows(writer, Port::C, Arg::C, problem_.sized(*problem_.c));
-    if (problem_.residual)
+    if (problem_.residual) {
       place_rows(writer, Port::Residual, Arg::Residual, problem_.sized(*problem_.residual));
+    }
     place_rows(writer, Port::Out, Arg::Out, problem_.sized(problem_.out));
   }
 

@@ -47,7 +47,9 @@ Problem as_batch(Problem problem, const Staging& staging, u32 tile_rows) {
     const double spread = std::sqrt(mean);
     const double surely = std::floor(std::max(mean - 4 * spread, 0.0) / tile_rows);
     double tiles = surely;
-    for (double rows = surely * tile_rows; rows < mean + 4 * spread; rows += tile_rows) {
+    const auto most = static_cast<u64>(std::ceil((mean + 4 * spread) / tile_rows));
+    for (auto tile = static_cast<u64>(surely); tile < most; ++tile) {
+      const auto rows = static_cast<double>(tile * tile_rows);
       tiles += rows == 0 ? 1 - std::exp(-mean)
                          : std::erfc((rows - mean) / spread / std::numbers::sqrt2) / 2;
     }

@@ -77,8 +77,9 @@ Staging stage(const Problem& given, const MatrixUnit& unit, const Tactic& tactic
   Staging staging(given.experts && !tactic.sorts ? one_row_each(given) : given);
   const Problem& problem = staging.source;
   Problem& product = staging.product;
-  if (problem.experts)
+  if (problem.experts) {
     staging.routing = {tactic.sorts, problem.weights->count, problem.experts->count};
+  }
   if (staging.sorts()) {
     product.min_m = product.m = sorted_rows(problem, tactic.group_tile().m);
     product.batch = {};

@@ -175,8 +175,9 @@ class GlslPrinter final : Printer {
       case Action::Precise:
         return concat("precise ", type(s.operands[0]->type), " ", operand(0), " = ", operand(1));
       case Action::Assign:
-        if (is_texel(*s.operands[0]))
+        if (is_texel(*s.operands[0])) {
           return concat("imageStore(", texel(*s.operands[0]), ", ", operand(1), ")");
+        }
         return concat(operand(0), " = ", operand(1));
       case Action::Increment:
         return concat("uint ", operand(0), " = atomicAdd(", operand(1), ", 1u)");

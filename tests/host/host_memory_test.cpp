@@ -35,8 +35,9 @@ ag_status plan_and_bind(const check::Case& spec) {
   ag_status status = ag_device_create_on_paper(&options, &device);
   if (status == AG_OK) status = ag_buffer_create(device, 4096, &arena);
   const ag_weights_sources sources{{arena}};
-  if (status == AG_OK)
+  if (status == AG_OK) {
     status = ag_weights_create(device, &*spec.weights, &sources, &weights, jobs.data());
+  }
   ag_gemm gemm = ag_gemm_linear(AG_F32, 1, weights);
   gemm.tactic = "tiled:t1x4x8:w1x1x1:none:p0:s1";
   if (status == AG_OK) status = ag_plan_create(device, &gemm, &plan);

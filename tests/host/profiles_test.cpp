@@ -74,8 +74,9 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
 
   void expect_legal(const shader::Kernel& kernel, const Dispatch& dispatch, Depth depth) {
     u32 shared_bytes = 0;
-    for (const shader::SharedDecl& array : kernel.shared)
+    for (const shader::SharedDecl& array : kernel.shared) {
       shared_bytes += array.element.bytes() * array.count;
+    }
     EXPECT_LE(shared_bytes, caps_.max_shared_bytes);
     EXPECT_LE(kernel.invocations, caps_.max_invocations);
     EXPECT_TRUE(!kernel.uses_subgroups || kernel.invocations % caps_.subgroup_size == 0);

@@ -67,8 +67,9 @@ TEST_P(Images, HoldOperandsAndTheOutput) {
   check::HostMatrix expected = texels(shape, shape.m, shape.n);
   expected.fill([&](const Index& i) {
     double sum = small(i, 2);
-    for (uint64_t k = 0; k < shape.k; ++k)
+    for (uint64_t k = 0; k < shape.k; ++k) {
       sum += small({i.batch, i.row, k}, 0) * small({i.batch, k, i.column}, 1);
+    }
     return i.column < shape.n ? sum : 0;
   });
 
