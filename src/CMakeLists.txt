@@ -30,3 +30,7 @@ if(ANYGEMM_WEBGPU)
   target_compile_definitions(anygemm PRIVATE ANYGEMM_WEBGPU)
   target_link_libraries(anygemm PUBLIC ${WEBGPU_LIBRARY})
 endif()
+
+# glslang is built without RTTI, which this one check of UBSan would need to link.
+set_source_files_properties(backends/vulkan/spirv.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-sanitize=vptr>)

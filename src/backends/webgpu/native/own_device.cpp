@@ -20,7 +20,7 @@ void on_answer(Status /*status*/, Object* object, WGPUStringView message, void* 
 }
 
 template <class Object>
-Ref<Object> await(WGPUInstance instance, Answer<Object>& answer, void (*release)(Object*)) {
+Ref<Object> await(WGPUInstance instance, Answer<Object>& answer, auto release) {
   auto future = answer.get_future();
   while (future.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     wgpuInstanceProcessEvents(instance);
@@ -57,8 +57,8 @@ Adapters find_adapters() {
 }
 
 void on_lost(const WGPUDevice* /*device*/, WGPUDeviceLostReason /*reason*/, WGPUStringView message,
-             void* lent, void* /*unused*/) {
-  collect<Failure>(lent)->report(Status::DeviceLost, "the device was lost", message);
+             void* failure, void* /*unused*/) {
+  static_cast<Failure*>(failure)->report(Status::DeviceLost, "the device was lost", message);
 }
 
 void on_error(const WGPUDevice* /*device*/, WGPUErrorType type, WGPUStringView message,
@@ -84,12 +84,14 @@ std::unique_ptr<WebGpuBackend> open(const Ref<WGPUInstanceImpl>& instance, WGPUA
       .requiredFeatures = features.data(),
       .requiredLimits = &limits,
       .deviceLostCallbackInfo = {nullptr, WGPUCallbackMode_AllowSpontaneous, on_lost,
-                                 lend(failure)},
+                                 failure.get()},
       .uncapturedErrorCallbackInfo = {nullptr, on_error, failure.get()}};
   Answer<WGPUDeviceImpl> answer;
   wgpuAdapterRequestDevice(adapter, &info,
                            {nullptr, WGPUCallbackMode_AllowProcessEvents, on_answer, &answer});
-  const auto device = await(instance.get(), answer, wgpuDeviceRelease);
+  // Dawn reports a device as lost while releasing it, so the deleter keeps `failure` alive.
+  const auto device =
+      await(instance.get(), answer, [failure](WGPUDevice last) { wgpuDeviceRelease(last); });
   return std::make_unique<WebGpuBackend>(std::make_shared<Context>(instance, device, failure),
                                          description);
 }
