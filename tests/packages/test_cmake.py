@@ -54,15 +54,34 @@ def test_pkg_config(repository, prefix, tmp_path):
     assert run(tmp_path / "app", LD_LIBRARY_PATH=prefix / "lib") == LINEAR_OUTPUT
 
 
-def test_the_manual_s_cmake_builds_a_cpp_program_of_the_package_s_version(prefix, tmp_path):
+def test_the_manual_s_cmake_builds_its_cpp_program(prefix, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(snippet("docs/install.md", "cmake"))
-    (tmp_path / "main.cpp").write_text(
-        "#include <anygemm/anygemm.hpp>\n#include <cstdio>\n"
-        "int main() { ag::Device().finish(); std::puts(ag_version()); }\n"
-    )
+    (tmp_path / "main.cpp").write_text(snippet("docs/c-api.md", "cpp"))
     cmake_build(tmp_path, tmp_path / "build", CMAKE_PREFIX_PATH=prefix)
-    version = run("pkgconf", "--modversion", prefix / "lib/pkgconfig/anygemm.pc")
-    assert run(tmp_path / "build/app") == version
+    assert run(tmp_path / "build/app") == "7 10 15 22 "
+
+
+def test_the_manual_s_c_packs_weights_with_a_library_of_the_package_s_version(prefix, tmp_path):
+    (tmp_path / "main.c").write_text(f"""
+        #include <anygemm/anygemm.h>
+        #include <stdio.h>
+        int main(void) {{
+          const uint64_t n = 8, k = 64;
+          ag_device* device = NULL;
+          ag_buffer *codes = NULL, *scales = NULL;
+          ag_weights* weights = NULL;
+          ag_device_create(NULL, &device);
+          ag_buffer_create(device, n * k / 2, &codes);
+          ag_buffer_create(device, n * k / 32 * 2, &scales);
+          {snippet("docs/c-api.md", "c")}
+          puts(weights ? ag_version() : ag_last_error());
+          return ag_device_finish(device);
+        }}""")
+    package = prefix / "lib/pkgconfig/anygemm.pc"
+    flags = run("pkgconf", "--cflags", "--libs", package).split()
+    run("gcc", "main.c", *flags, "-o", "app", cwd=tmp_path)
+    version = run("pkgconf", "--modversion", package)
+    assert run(tmp_path / "app", LD_LIBRARY_PATH=prefix / "lib") == version
 
 
 def test_another_minor_version_is_refused(shared, tmp_path):
