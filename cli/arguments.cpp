@@ -17,7 +17,8 @@ Environment:
   ANYGEMM_CACHE is the directory for kernels and tuned tactics, or "off".)";
 
 void add_examples(CLI::App& command, std::initializer_list<const char*> examples) {
-  command.footer(fmt::format("Examples:\n  anygemm {}", fmt::join(examples, "\n  anygemm ")));
+  command.footer(fmt::format("Examples:\n  anygemm {}",
+                             fmt::join(examples.begin(), examples.end(), "\n  anygemm ")));
 }
 
 /// CLI11 alone would read 0100 as octal.

@@ -30,7 +30,7 @@ Ref<Object> await(WGPUInstance instance, Answer<Object>& answer, auto release) {
     fail(Status::NoDevice, "WebGPU found no device (", message,
          "). Install your GPU vendor's driver; on Linux, the one for Vulkan");
   }
-  return {object, release};
+  return {object, std::move(release)};
 }
 
 struct Adapters {
