@@ -10,6 +10,10 @@ namespace {
 /// Runs `count` cases from a seed on, and gives their failures.
 using Sweep = std::function<std::vector<std::string>(uint64_t first_seed, uint64_t count)>;
 
+std::string label_of(const char* route, const char* kind) {
+  return fmt::format("{:<8}{:<13}", route, kind);
+}
+
 class Tally {
  public:
   Tally(const Report& report, uint64_t cases) : report_(report), cases_(cases) {}
@@ -19,7 +23,7 @@ class Tally {
   void add(const char* route, const char* kind, uint64_t seed, const Sweep& sweep) {
     // Enough at a time to keep the cores busy, and few enough that the progress moves.
     const uint64_t stride = 16 * std::max(std::thread::hardware_concurrency(), 1U);
-    const std::string label = fmt::format("{:<8}{:<13}", route, kind);
+    const std::string label = label_of(route, kind);
     std::vector<std::string> failures;
     for (uint64_t done = 0; done < cases_; done += stride) {
       report_.progress(fmt::format("{}{} of {} run", label, done, cases_));
@@ -67,11 +71,11 @@ void verify(const ag::Device& device, const Report& report, ag_route only, uint6
   Tally tally(report, cases);
   for (const ag_route route : {AG_ROUTE_MATRIX, AG_ROUTE_TILED, AG_ROUTE_SKINNY}) {
     if (only != AG_ROUTE_AUTO && route != only) continue;
-    if (!check::is_usable(route, info)) {
-      report.line("{:<8}not on this device", ag_route_name(route));
-      continue;
-    }
     for (const auto& [family, name] : kFamilies) {
+      if (!check::is_usable(route, family, info)) {
+        report.line("{}not on this device", label_of(ag_route_name(route), name));
+        continue;
+      }
       tally.add(ag_route_name(route), name, seed + tally.run(),
                 std::bind_front(check::sweep, std::cref(device), family, route));
     }

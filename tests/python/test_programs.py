@@ -106,6 +106,12 @@ def test_verify_passes_and_keeps_progress_out_of_logs():
     assert "of 2 run" not in table
 
 
+def test_verify_leaves_out_what_matrices_with_only_f16_sums_cannot_run():
+    results, table = json_of("verify", "--cases=1", "--route=matrix", "--profile=adreno-840")
+    assert [check["kind"] for check in results["checks"]] == ["float", "quantising"]
+    assert "matrix  weight-only  not on this device" in table
+
+
 def test_a_terminal_gets_progress():
     ours, theirs = os.openpty()
     subprocess.run(
