@@ -40,6 +40,7 @@ PFN_vkVoidFunction device_function(VkDevice device, const char* name) {
       SPY(vkCreateDescriptorSetLayout, creations),
       SPY(vkCreatePipelineLayout, creations),
       SPY(vkCreatePipelineCache, creations),
+      SPY(vkGetPipelineCacheData, creations),
       SPY(vkCreateBuffer, creations),
       SPY(vkCreateImage, creations),
       SPY(vkCreateImageView, creations),

@@ -46,5 +46,13 @@ TEST_P(DriverError, AtAnyCallIsAnErrorOrIsMadeGood) {
 INSTANTIATE_TEST_SUITE_P(Each, DriverError,
                          testing::Values(VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_DEVICE_LOST));
 
+TEST(PipelineCache, ThatGrowsWhileItIsReadIsStillExported) {
+  const Caller caller(Caller::Features::None);
+  const ag::Device device = caller.borrow();
+  Caller::fault() = {1, VK_INCOMPLETE};
+  EXPECT_NO_THROW(device.export_cache());
+  EXPECT_LT(std::exchange(Caller::fault(), {}).calls_left, 0);
+}
+
 }  // namespace
 }  // namespace anygemm

@@ -38,8 +38,10 @@ void Compiler::restore(const std::vector<std::string>& saved) {
 
 std::vector<std::string> Compiler::save() const {
   const auto read = [&](size_t& size, void* data) {
-    check(context_->vk().GetPipelineCacheData(context_->device(), pipeline_cache(), &size, data),
-          "reading the pipeline cache");
+    const VkResult result =
+        context_->vk().GetPipelineCacheData(context_->device(), pipeline_cache(), &size, data);
+    // Other threads' kernels may grow it between the two calls. The part that fits is still valid.
+    if (result != VK_INCOMPLETE) check(result, "reading the pipeline cache");
   };
   size_t size = 0;
   read(size, nullptr);
