@@ -78,8 +78,8 @@ export async function quantize(
     `w is ${shapeText(shape)}; expected [n, k] or [count, n, k]`,
   );
   const desc = {
-    groupSize: options.scheme === "q4gsw" ? 32 : 0,
     ...options,
+    ...(options.scheme === "q4gsw" && { groupSize: options.groupSize ?? 32 }),
     n,
     k,
     count,

@@ -54,6 +54,7 @@ for (const [context, route] of [
   test(`three quantised, gated experts a row, with a residual, on the ${route} route`, async () => {
     using weights = await context.quantize(tensor("f32", [count, n, k], w), {
       scheme: "q4gsw",
+      groupSize: undefined, // As for any option, this asks for the default.
       gated: true,
     });
     assert.equal(weights.count, 2);
