@@ -1,10 +1,17 @@
 // The C ABI: devices and buffers.
 #include "api/cache.h"
 #include "api/convert.h"
+#include "plan/profiles.h"
 
 using namespace anygemm;
 
 namespace {
+
+/// Under half a second on the slow end of each kind. Watchdogs fire after about two.
+u64 usual_budget(DeviceKind kind) {
+  constexpr std::array kBits{40, 34, 31};
+  return u64{1} << kBits.at(static_cast<size_t>(kind));
+}
 
 void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_t size) {
   require(!buffer.buffer->texels(), "the buffer is an image");
@@ -14,6 +21,24 @@ void check_transfer(const ag_buffer& buffer, u64 offset, const void* data, size_
 }
 
 }  // namespace
+
+ag_device anygemm::make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+                               const ag_device_options* options) {
+  const ag_device_options given = options != nullptr ? *options : ag_device_options{};
+  DeviceCaps caps = backend->caps();
+  if (given.profile != nullptr) caps = lowered_to(profile_named(given.profile), caps);
+  caps.work_budget = given.work_budget > 0 ? given.work_budget : usual_budget(caps.kind);
+  ag_device result{
+      std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route))};
+  if (given.cache_directory != nullptr) {
+    result.cache_directory = given.cache_directory;
+    load_cache(*result.device, result.cache_directory);
+  }
+  if (given.cache != nullptr) {
+    import_cache(*result.device, {static_cast<const char*>(given.cache), given.cache_size});
+  }
+  return result;
+}
 
 void ag_device_destroy(ag_device* device) { delete device; }
 

@@ -1,6 +1,6 @@
 // The C ABI: the caller's own Vulkan objects.
 #include "api/calibration.h"
-#include "api/convert.h"
+#include "api/handles.h"
 #include "backends/vulkan/queue.h"
 #include "backends/vulkan/vulkan_backend.h"
 

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "api/cache.h"
-#include "plan/profiles.h"
-
 namespace anygemm {
 
 static_assert(static_cast<ag_status>(Status::Internal) == AG_INTERNAL_ERROR);
@@ -16,12 +13,6 @@ static_assert(static_cast<ag_quantize_mode>(Quantize::GivenRows) == AG_QUANTIZE_
 static_assert(kMaxBatchRank == AG_MAX_BATCH_RANK);
 
 namespace {
-
-/// Under half a second on the slow end of each kind. Watchdogs fire after about two.
-u64 usual_budget(DeviceKind kind) {
-  constexpr std::array kBits{40, 34, 31};
-  return u64{1} << kBits.at(static_cast<size_t>(kind));
-}
 
 /// The same as the other to_view(), for a matrix that may be an image.
 View to_view(const ag_matrix& matrix, const char* name, u64 rows, u64 columns) {
@@ -165,24 +156,6 @@ ag_tactic to_c(const Estimate& estimate) {
                    .predicted_us = estimate.microseconds};
   copy_text(name_of(estimate.tactic), tactic.name);
   return tactic;
-}
-
-ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
-                      const ag_device_options* options) {
-  const ag_device_options given = options != nullptr ? *options : ag_device_options{};
-  DeviceCaps caps = backend->caps();
-  if (given.profile != nullptr) caps = lowered_to(profile_named(given.profile), caps);
-  caps.work_budget = given.work_budget > 0 ? given.work_budget : usual_budget(caps.kind);
-  ag_device result{
-      std::make_shared<Device>(std::move(backend), std::move(queue), caps, to_route(given.route))};
-  if (given.cache_directory != nullptr) {
-    result.cache_directory = given.cache_directory;
-    load_cache(*result.device, result.cache_directory);
-  }
-  if (given.cache != nullptr) {
-    import_cache(*result.device, {static_cast<const char*>(given.cache), given.cache_size});
-  }
-  return result;
 }
 
 }  // namespace anygemm

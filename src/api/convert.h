@@ -23,8 +23,4 @@ void to_c_list(const std::vector<Item>& items, CItem* list, size_t capacity, siz
   length = items.size();
 }
 
-/// `options` may be null.
-ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
-                      const ag_device_options* options);
-
 }  // namespace anygemm

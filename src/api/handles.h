@@ -55,6 +55,10 @@ T& deref(T* pointer, const char* name) {
   return *pointer;
 }
 
+/// `options` may be null.
+ag_device make_device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
+                      const ag_device_options* options);
+
 /// A device's backend, for the calls that only one kind has.
 template <class Kind>
 Kind& backend_as(const Device& device, const char* name) {

@@ -1,6 +1,6 @@
 // A backend that fails or lies, wrapped round the real one.
 #include "api/calibration.h"
-#include "api/convert.h"
+#include "api/handles.h"
 #include "device/products.h"
 
 namespace anygemm {

@@ -1,6 +1,6 @@
 // Each of the driver's calls that can fail does so in turn. The validation layer reports any
 // object that is then left when the device is destroyed.
-#include "api/convert.h"
+#include "api/handles.h"
 #include "backends/vulkan/queue.h"
 #include "backends/vulkan/vulkan_backend.h"
 #include "device/products.h"
