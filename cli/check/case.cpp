@@ -55,8 +55,7 @@ Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme sch
 
 Case backward_of(Case forward) {
   ag_gemm& gemm = forward.gemm;
-  std::swap(gemm.n, gemm.k);
-  std::swap(gemm.a, gemm.out);
+  gemm = ag_gemm_dense(gemm.a.type, gemm.m, gemm.k, gemm.n);
   gemm.backward = 1;
   return forward;
 }

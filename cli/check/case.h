@@ -44,7 +44,7 @@ Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k);
 Case linear_case(ag_type type, uint64_t m, uint64_t n, uint64_t k, ag_scheme scheme,
                  uint64_t group_size = 0);
 
-/// Turns a linear case, with dense x and out, into its backward pass.
+/// The backward pass of a case from linear_case().
 Case backward_of(Case forward);
 
 /// Sends each row of a linear case to `top` of this many experts.
