@@ -39,8 +39,7 @@ AG_API ag_status ag_wgpu_device_calibrate(ag_device* device);
 /* Refers to a buffer with storage usage. */
 AG_API ag_status ag_wgpu_buffer_wrap(ag_device* device, WGPUBuffer handle, ag_buffer** buffer);
 
-/* Records the job as one compute pass. It compiles nothing, and the job may be destroyed at once.
- */
+/* Records the job as one compute pass. It compiles nothing. The job may be destroyed at once. */
 AG_API ag_status ag_wgpu_job_record(const ag_job* job, WGPUCommandEncoder encoder);
 
 /* The same, inside the caller's pass. It replaces the pipeline and bind group 0. */

@@ -14,9 +14,8 @@ Device::Device(std::unique_ptr<Backend> backend, std::unique_ptr<Queue> queue,
 
 Queue& Device::queue() const {
   require(queue_ != nullptr,
-          "the device is borrowed or on paper, so anygemm does not submit to it: record jobs into "
-          "your own "
-          "command buffer, and copy data yourself");
+          "the device is borrowed or on paper, so anygemm does not submit to it: "
+          "record jobs into your own command buffer, and copy data yourself");
   return *queue_;
 }
 

@@ -24,8 +24,8 @@ std::string describe_choices(const Plan& plan) {
   return text;
 }
 
-std::string describe_routes(const Product::Part& plan) {
-  const Ranking ranking = rank(plan.problem, *plan.caps, {});
+std::string describe_routes(const Product::Part& part) {
+  const Ranking ranking = rank(part.problem, *part.caps, {});
   std::string text = "\nEach route's best, as the cost model predicts:\n";
   std::vector<Route> seen;
   for (const Estimate& estimate : ranking.tactics) {
@@ -34,10 +34,10 @@ std::string describe_routes(const Product::Part& plan) {
     text += concat("  ", name_of(estimate.tactic), "  ", tenths(estimate.microseconds), " us\n");
   }
   for (const std::string& refusal : ranking.refusals) text += concat("  ", refusal, "\n");
-  if (plan.caps->matrices_last && !plan.caps->matrix_units.empty()) {
+  if (part.caps->matrices_last && !part.caps->matrix_units.empty()) {
     text += "On such a device, only tuning or a request chooses matrix.\n";
   }
-  if (!plan.caps->calibrated) {
+  if (!part.caps->calibrated) {
     text += "The device is not calibrated, so its routes are unchecked.\n";
   }
   return text;
@@ -45,20 +45,20 @@ std::string describe_routes(const Product::Part& plan) {
 
 }  // namespace
 
-std::string explain(const ag_plan& whole, bool with_source) {
-  const Product::Part& plan = whole.product.first();
-  std::string text = concat("device     ", plan.caps->name, "\n", describe_choices(plan.plan));
-  if (whole.product.piece_count() > 1) {
-    text += concat("pieces     ", whole.product.piece_count(), ", the first of M=", plan.problem.m,
-                   " N=", plan.problem.n, " K=", plan.problem.k, "\n");
+std::string explain(const ag_plan& plan, bool with_source) {
+  const Product::Part& part = plan.product.first();
+  std::string text = concat("device     ", part.caps->name, "\n", describe_choices(part.plan));
+  if (plan.product.piece_count() > 1) {
+    text += concat("pieces     ", plan.product.piece_count(), ", the first of M=", part.problem.m,
+                   " N=", part.problem.n, " K=", part.problem.k, "\n");
   }
-  text += concat("workspace  ", whole.product.workspace_bytes(), " bytes\n", describe_routes(plan));
-  for (size_t i = 0; i < plan.pipelines.size(); ++i) {
-    const std::string statistics = plan.pipelines[i]->statistics();
+  text += concat("workspace  ", plan.product.workspace_bytes(), " bytes\n", describe_routes(part));
+  for (size_t i = 0; i < part.pipelines.size(); ++i) {
+    const std::string statistics = part.pipelines[i]->statistics();
     if (with_source || !statistics.empty()) {
       text += concat("\n// Kernel ", i + 1, ". ", statistics, "\n");
     }
-    if (with_source) text += whole.device->backend().source(generate_kernel(plan.plan.kernels[i]));
+    if (with_source) text += plan.device->backend().source(generate_kernel(part.plan.kernels[i]));
   }
   return text;
 }

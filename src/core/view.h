@@ -21,8 +21,7 @@ struct Image {
   u32 dimensions = 0;  ///< 2 or 3; or 0 for a real buffer.
   u32 width_bits = 0;
   u32 height_bits = 0;
-  bool in_rectangles =
-      false;  ///< Whether runs of kRectangle's size fill it, instead of whole rows.
+  bool in_rectangles = false;  ///< Whether runs of kRectangle's size fill it, and not whole rows.
 
   static constexpr Extent kRectangle{.m = 8, .n = 4};
 

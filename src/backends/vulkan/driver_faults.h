@@ -11,8 +11,7 @@ namespace anygemm::vulkan {
 struct DriverIdentity {
   VkDriverId driver{};
   u32 min_subgroup_size = 0;
-  bool mixed_sign_dot =
-      false;  ///< Whether dot products of signed and unsigned bytes are accelerated.
+  bool mixed_sign_dot = false;  ///< Whether dot products of signed by unsigned bytes are fast.
 };
 
 void apply_known_faults(const DriverIdentity& identity, DeviceCaps& caps);

@@ -20,13 +20,14 @@
   X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) \
   X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdResetQueryPool) X(CmdWriteTimestamp) \
   X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorPool) \
-  X(CreateImageView) X(DestroyImageView) X(CreatePipelineCache) X(DestroyPipelineCache) X(GetPipelineCacheData) \
-  X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineLayout) X(CreateQueryPool) \
-  X(CreateShaderModule) X(DestroyCommandPool) X(DestroyDescriptorPool) \
-  X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyPipeline) \
-  X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroyShaderModule) X(EndCommandBuffer) \
-  X(GetBufferDeviceAddress) X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineExecutableStatisticsKHR) \
-  X(GetQueryPoolResults) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
+  X(CreateDescriptorSetLayout) X(CreateFence) X(CreateImageView) X(CreatePipelineCache) \
+  X(CreatePipelineLayout) X(CreateQueryPool) X(CreateShaderModule) X(DestroyCommandPool) \
+  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) \
+  X(DestroyImageView) X(DestroyPipeline) X(DestroyPipelineCache) X(DestroyPipelineLayout) \
+  X(DestroyQueryPool) X(DestroyShaderModule) X(EndCommandBuffer) X(GetBufferDeviceAddress) \
+  X(GetDeviceQueue) X(GetFenceStatus) X(GetPipelineCacheData) \
+  X(GetPipelineExecutableStatisticsKHR) X(GetQueryPoolResults) X(QueueSubmit) X(ResetFences) \
+  X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 namespace anygemm::vulkan {
