@@ -100,6 +100,12 @@ TEST(QuantisedWeights, TakeLittleMoreRoomThanTheirSource) {
   }
 }
 
+TEST(OwnDevice, ReadsAndWritesAnyBytes) {
+  const auto buffer = ag::Buffer::from(device(), std::string("abcdefghijk"));
+  buffer.write(std::string("1234567"), 3);
+  EXPECT_THAT(buffer.read<char>(9, 2), testing::ElementsAreArray(std::string("c1234567k")));
+}
+
 TEST(Threads, PlanAndRunAtOnce) {
   check::in_parallel(8, [](size_t index) {
     EXPECT_EQ(check::Trial(device(), dense_case(AG_F32, 20, 16, 8 + 8 * index)).run().failure, "");

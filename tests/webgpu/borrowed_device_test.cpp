@@ -117,10 +117,4 @@ TEST_F(BorrowedDevice, ThatIsLostGivesAnError) {
   EXPECT_NE(ag_wgpu_device_calibrate(device_->get()), AG_OK);
 }
 
-TEST(OwnDevice, ReadsAndWritesAnyBytes) {
-  const auto buffer = ag::Buffer::from(device(), std::string("abcdefghijk"));
-  buffer.write(std::string("1234567"), 3);
-  EXPECT_THAT(buffer.read<char>(9, 2), testing::ElementsAreArray(std::string("c1234567k")));
-}
-
 }  // namespace
