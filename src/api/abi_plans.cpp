@@ -90,7 +90,7 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
                           size_t capacity, size_t* count) {
   return guard([&] {
     const Device& owner = *deref(device, "device").device;
-    const Problem problem = first_piece(to_problem(deref(gemm, "gemm")), *owner.caps());
+    const Problem problem = Cuts(to_problem(deref(gemm, "gemm")), *owner.caps()).first();
     to_c_list(rank(problem, *owner.caps(), to_request(*gemm, owner)).tactics, tactics, capacity,
               count);
   });
@@ -99,7 +99,7 @@ ag_status ag_gemm_tactics(const ag_device* device, const ag_gemm* gemm, ag_tacti
 ag_status ag_device_prefer(ag_device* device, const ag_gemm* gemm) {
   return guard([&] {
     Device& owner = *deref(device, "device").device;
-    const Problem problem = first_piece(to_problem(deref(gemm, "gemm")), *owner.caps());
+    const Problem problem = Cuts(to_problem(deref(gemm, "gemm")), *owner.caps()).first();
     require(gemm->tactic != nullptr, "gemm.tactic is NULL");
     const Request request = to_request(*gemm, owner);
     owner.prefer(tuning_key(problem, request.route ? request.route : owner.forced_route()),

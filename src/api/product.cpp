@@ -87,12 +87,4 @@ Job Product::bind(Device& device, u64 m, const ArgBuffers& arguments, const ArgO
   return job.take();
 }
 
-Problem first_piece(const Problem& problem, const DeviceCaps& caps) {
-  std::optional<Problem> first;
-  Cuts(problem, caps).for_each(problem.m, [&](const Piece& piece) {
-    if (!first) first = piece.problem;
-  });
-  return first.value_or(problem);
-}
-
 }  // namespace anygemm

@@ -35,7 +35,4 @@ class Product {
   u64 piece_count_ = 0;
 };
 
-/// The piece that stands for a problem when tactics are compared.
-Problem first_piece(const Problem& problem, const DeviceCaps& caps);
-
 }  // namespace anygemm

@@ -19,6 +19,19 @@ std::pair<int, int> awkwardness(const Extent& shape) {
 
 }  // namespace
 
+MatrixUnit transposed(const MatrixUnit& unit) {
+  const auto turned = [](const std::optional<LaneMap>& map) {
+    return LaneMap{map.value().column, map.value().row};
+  };
+  return {.shape = {unit.shape.n, unit.shape.m, unit.shape.k},
+          .input = unit.input,
+          .sum = unit.sum,
+          .a_lanes = turned(unit.b_lanes),
+          .b_lanes = turned(unit.a_lanes),
+          .sum_lanes = turned(unit.sum_lanes),
+          .transposed = !unit.transposed};
+}
+
 std::vector<MatrixUnit> preferred_units(const std::vector<MatrixUnit>& listed) {
   std::vector<MatrixUnit> units;
   for (const MatrixUnit& unit : listed) {

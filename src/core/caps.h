@@ -37,9 +37,13 @@ struct MatrixUnit {
   std::optional<LaneMap> a_lanes;
   std::optional<LaneMap> b_lanes;
   std::optional<LaneMap> sum_lanes;
+  bool transposed = false;  ///< Whether the instruction takes our B as its A, and our A as its B.
 
   auto operator<=>(const MatrixUnit&) const = default;
 };
+
+/// The unit as it looks if it computes Bᵀ Aᵀ for A B. Its lane maps must be known.
+MatrixUnit transposed(const MatrixUnit& unit);
 
 /// Of the units that kernels can use, one for each pair of types: the nearest to 16 by 16, and
 /// then the deepest.

@@ -55,8 +55,7 @@ struct DequantizeSpec {
   std::optional<DType> rows;            ///< A's type, if it is a copy with terms after each row.
   bool a_zero = false;                  ///< Whether the sums still include a zero point.
   bool b_zero = false;
-  bool group_zero =
-      false;  ///< In place of a_zero: the loop takes it out of each group's integer sum.
+  bool group_zero = false;  ///< In place of a_zero: the loop takes it out of each group's sum.
 
   auto operator<=>(const DequantizeSpec&) const = default;
 };
@@ -71,9 +70,8 @@ struct Reach {
 
 /// How a grouped product finds each row's expert.
 struct Routing {
-  bool sorted =
-      false;      ///< Whether rows were sorted by expert. If not, each is a matrix of its own.
-  u32 bound = 0;  ///< Experts in the weights that are bound.
+  bool sorted = false;  ///< Whether rows were sorted by expert, or each is a matrix of its own.
+  u32 bound = 0;        ///< Experts in the weights that are bound.
   u32 all = 0;
 
   auto operator<=>(const Routing&) const = default;
@@ -140,8 +138,8 @@ struct ReduceKernel {
   auto operator<=>(const ReduceKernel&) const = default;
 };
 
-/// Copies A into the workspace, as rows padded with zeros to whole blocks. If it quantises, 16
-/// bytes follow each row: its scale, its zero point, and the sum of its codes less that.
+/// Copies A into the workspace, as rows padded to whole blocks with what stands for 0. If it
+/// quantises, 16 bytes follow each row: its scale, its zero point, and the sum of centred codes.
 struct RowsKernel {
   static constexpr u32 kRun = 16;  ///< Elements that an invocation takes at once.
 
@@ -151,7 +149,6 @@ struct RowsKernel {
   DType scales = DType::F32;  ///< Of those that the caller gives.
   DType zeros = DType::I8;
   bool for_nibbles = false;  ///< Orders k as 4-bit weights are decoded into bytes.
-  bool negatable = false;    ///< Mirrors a row whose zero point is -128, so that -zero is a byte.
   u32 team = 1;              ///< Invocations that share a row.
   u32 invocations = 1;
   bool batched = false;

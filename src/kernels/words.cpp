@@ -29,6 +29,10 @@ Scalar native_scalar(DType type) {
 }
 
 Type matrix_type(const MatrixUnit& unit, MatrixUse use) {
+  if (unit.transposed) {
+    const MatrixUse other = use == MatrixUse::A ? MatrixUse::B : MatrixUse::A;
+    return matrix_type(transposed(unit), use == MatrixUse::Sum ? use : other);
+  }
   return {native_scalar(use == MatrixUse::Sum ? unit.sum : unit.input),
           use == MatrixUse::A ? unit.shape.k : unit.shape.n,
           use == MatrixUse::B ? unit.shape.k : unit.shape.m, use};

@@ -29,10 +29,11 @@ Families direct_families(bool decodes) {
   return {
       // Many rows.
       {{{128, 32, 64}, {64, 32, 128}}, {{1, 8, 1}}, Staged::A, staged},
-      {{{80, 32, 64}}, {{1, 4, 1}, {1, 8, 1}}, Staged::A, staged},
+      {{{112, 32, 64}, {80, 32, 64}}, {{1, 4, 1}, {1, 8, 1}}, Staged::A, staged},
       {{{64, 64, 32}}, {{1, 4, 1}}, Staged::A, staged},
       {{{64, 64, 32 * roomy}}, {{1, 4, 2}}, Staged::A, staged},
-      {{{64, 32, 64}}, {{1, 4, 1}, {1, 4, 2}}, Staged::A, staged},
+      {{{64, 32, 64}}, {{1, 4, 1}, {1, 6, 1}, {1, 4, 2}}, Staged::A, staged},
+      {{{64, 32, 32}}, {{1, 4, 1}, {1, 8, 1}}, Staged::A, staged},
       {{{48, 32, 64}}, {{1, 4, 1}, {1, 6, 1}}, Staged::A, staged},
       {{{32, 32, 64}}, {{1, 2, 1}, {1, 4, 1}}, Staged::A, staged},
       {{{32, 32, 128}}, {{1, 8, 1}}, Staged::A, Early},
@@ -46,6 +47,7 @@ Families direct_families(bool decodes) {
       {{{16, 32, 64}, {16, 64, 64}}, {{1, 1, 8}}, Staged::None, streaming},
       {{{16, 32, 64}}, {{1, 1, 4}}, Staged::None, streaming},
       {{{16, 32, 32 * roomy}}, {{1, 1, 32}}},
+      {{{16, 32, 64 * roomy}}, {{1, 1, 8}}},
       // For operands that lanes cannot read by themselves.
       {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
       {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},

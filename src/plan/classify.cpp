@@ -77,6 +77,15 @@ std::optional<MatrixUnit> find_unit(const DeviceCaps& caps, DType input, DType s
   return unit == caps.matrix_units.end() ? std::nullopt : std::optional(*unit);
 }
 
+/// NVIDIA multiplies a matrix in halves of 8 columns, and drops a half that nothing reads. So few
+/// rows cost half as much as columns. A and B must spread their outer axes over the lanes alike.
+bool is_better_transposed(const GemmKernel& kernel) {
+  const MatrixUnit& unit = kernel.unit;
+  return kernel.tactic.staged == Staged::None && 2 * kernel.live_rows() <= unit.shape.m &&
+         unit.a_lanes && unit.b_lanes && unit.sum_lanes &&
+         unit.a_lanes->row.lane_bit == unit.b_lanes->column.lane_bit;
+}
+
 u32 pass_invocations(const DeviceCaps& caps, u32 wanted) {
   return std::bit_floor(std::min(wanted, caps.max_invocations));
 }
@@ -140,6 +149,7 @@ GemmKernel gemm_kernel(const Staging& staging, const DeviceCaps& caps, const Mat
     kernel.max_rows =
         problem.m == 1 ? 1 : std::min(problem.m <= kFewRows ? kFewRows : tile.m, tile.m);
   }
+  if (is_better_transposed(kernel)) kernel.unit = transposed(unit);
   // Some matrix units leave eight columns in a lane, and half as many stores fill whole sectors.
   if (tactic.route == Route::Matrix && tactic.staged != Staged::Both && tactic.workers.k == 1 &&
       size_of(problem.out.type) < 4 && !problem.out.image &&
@@ -170,7 +180,6 @@ RowsKernel rows_kernel(const Staging& staging, const DeviceCaps& caps) {
                     .type = staging.product.a.type,
                     .quantize = problem.quantize,
                     .for_nibbles = multiplies_nibbles(problem, staging.product.a.type),
-                    .negatable = staging.dequantize.group_zero,
                     .team = team,
                     .invocations = std::max(team, 128U),
                     .batched = staging.product.batch.rank > 0,

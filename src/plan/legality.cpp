@@ -40,7 +40,7 @@ std::string objection_to(const GemmKernel& kernel, const DeviceCaps& caps) {
 
   const Loop& loop = loop_of(tactic);
   if (const char* objection = loop.objection(kernel)) return objection;
-  const u64 shared_bytes = u64{loop.shared_words(kernel)} * 4;
+  const u64 shared_bytes = u64{loop.habits(kernel).shared_words} * 4;
   if (shared_bytes > caps.max_shared_bytes) {
     return concat("it needs ", shared_bytes, " bytes of shared memory, and the device has ",
                   caps.max_shared_bytes);

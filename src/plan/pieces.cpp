@@ -172,43 +172,51 @@ bool Cuts::take_panel(Piece& piece, u64 matrix) const {
   return true;
 }
 
-void Cuts::for_each(u64 m, const std::function<void(const Piece&)>& visit) const {
-  if (m == 0 || whole_.empty()) return;
-  const auto cut_columns = [&](const Piece& rows, u64 matrix) {
-    const size_t count = whole_.weights ? panels_.size() : ceil_div(whole_.n, largest_.n);
-    for (size_t i = 0; i < count; ++i) {
-      Piece piece = rows;
-      if (whole_.weights) {
-        piece.panel = i;
-        if (!take_panel(piece, matrix)) continue;
-      } else {
-        piece.problem.n = std::min(largest_.n, whole_.n - i * largest_.n);
-        advance(piece, 0, i * largest_.n);
-      }
-      move_offsets_out(piece);
-      visit(piece);
-    }
-  };
+void Cuts::cut_columns(u64 m, u64 row, const Index& index, const Visitor& visit) const {
+  Piece rows{.problem = largest_, .m = std::min(largest_.m, m - row)};
+  Problem& problem = rows.problem;
+  if (whole_.min_m == whole_.m) {
+    problem.min_m = problem.m = rows.m;
+  } else if (largest_.m < whole_.m) {
+    problem.min_m = 1;
+  }
+  u64 matrix = 0;
+  for (u32 i = 0; i < whole_.batch.rank; ++i) {
+    problem.batch.size[i] = std::min(largest_.batch.size[i], whole_.batch.size[i] - index[i]);
+    matrix += index[i] * whole_.b.batch_stride[i];
+  }
+  advance(rows, row, 0, index);
 
-  std::array<u64, kMaxBatchRank> index{};
-  do {
-    for (u64 row = 0; row < m; row += largest_.m) {
-      Piece piece{.problem = largest_, .m = std::min(largest_.m, m - row)};
-      Problem& problem = piece.problem;
-      if (whole_.min_m == whole_.m) {
-        problem.min_m = problem.m = piece.m;
-      } else if (largest_.m < whole_.m) {
-        problem.min_m = 1;
-      }
-      u64 matrix = 0;
-      for (u32 i = 0; i < whole_.batch.rank; ++i) {
-        problem.batch.size[i] = std::min(largest_.batch.size[i], whole_.batch.size[i] - index[i]);
-        matrix += index[i] * whole_.b.batch_stride[i];
-      }
-      advance(piece, row, 0, index);
-      cut_columns(piece, matrix);
+  const size_t count = whole_.weights ? panels_.size() : ceil_div(whole_.n, largest_.n);
+  for (size_t i = 0; i < count; ++i) {
+    Piece piece = rows;
+    if (whole_.weights) {
+      piece.panel = i;
+      if (!take_panel(piece, matrix)) continue;
+    } else {
+      piece.problem.n = std::min(largest_.n, whole_.n - i * largest_.n);
+      advance(piece, 0, i * largest_.n);
     }
+    move_offsets_out(piece);
+    visit(piece);
+  }
+}
+
+void Cuts::for_each(u64 m, const Visitor& visit) const {
+  if (whole_.empty()) return;
+  Index index{};
+  do {
+    for (u64 row = 0; row < m; row += largest_.m) cut_columns(m, row, index, visit);
   } while (next_index(index, largest_.batch, whole_.batch));
+}
+
+Problem Cuts::first() const {
+  if (whole_.empty()) return whole_;
+  std::optional<Problem> first;
+  cut_columns(whole_.m, 0, {}, [&](const Piece& piece) {
+    if (!first) first = piece.problem;
+  });
+  return first.value();
 }
 
 }  // namespace anygemm

@@ -26,17 +26,24 @@ struct Piece {
 
 class Cuts {
  public:
+  using Visitor = std::function<void(const Piece&)>;
+
   /// Throws if no cut makes the problem fit.
   Cuts(const Problem& whole, const DeviceCaps& caps);
 
   /// Visits the pieces of a call with `m` rows, in the order that they must run.
-  void for_each(u64 m, const std::function<void(const Piece&)>& visit) const;
+  void for_each(u64 m, const Visitor& visit) const;
   u64 carry_bytes() const;
+  /// The first piece's problem. It stands for the whole when tactics are compared.
+  Problem first() const;
 
  private:
   bool carries() const { return whole_.backward && largest_.k < whole_.k; }
   /// One of largest_'s sizes that must shrink, or null if all of its tensors fit.
   u64* oversized_axis(u64 most_bytes);
+  using Index = std::array<u64, kMaxBatchRank>;
+  /// Visits the pieces that start at one row of one matrix of the batch.
+  void cut_columns(u64 m, u64 row, const Index& index, const Visitor& visit) const;
   /// Narrows a piece to one panel, and returns whether it has any part in it.
   bool take_panel(Piece& piece, u64 matrix) const;
 

@@ -63,7 +63,8 @@ void copy_a(const Problem& problem, DType input, Staging& staging) {
   staging.bytes += round_up(row_bytes * product.m * staging.a_copies->count(), kLargestAlignment);
 
   if (problem.is_integer()) staging.dequantize.rows = type;
-  // Both operands are now padded with zeros, so the product may as well be of whole blocks.
+  // Both operands are now padded with what stands for 0, so the product may as well be of whole
+  // blocks.
   if (product.weights && !product.backward) product.k = product.weights->k = depth;
 }
 

@@ -33,7 +33,7 @@ Reading reading_of(const StridedSpec& spec, DType input, bool staged) {
   return reading;
 }
 
-Reading reading_of(const PackedSpec& spec, DType input, bool /*staged*/) {
+Reading reading_of(const PackedSpec& spec, DType input, u32 decoded_depth) {
   if (!spec.format.quantization) return reading_of(spec.format.type, input);
   const Quantization& codes = *spec.format.quantization;
   const bool plain_bytes = input == DType::I8 && codes.bits == 8;
@@ -46,20 +46,23 @@ Reading reading_of(const PackedSpec& spec, DType input, bool /*staged*/) {
   for (const std::optional<Table>& table : codes.tables) {
     if (!table) continue;
     reading.bytes += 1.0 * size_of(table->type) / table->group;
-    reading.fetched += 1.0 * size_of(table->type) / std::min(table->group, 8U);
-    reading.instructions += 0.4;
+    const double sharers = std::min(table->group, decoded_depth);
+    reading.fetched += size_of(table->type) / sharers;
+    reading.instructions += 3.2 / sharers;
   }
   return reading;
 }
 
 /// Adds one operand's share, and returns the bytes of one of its elements.
-double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
+double add_operand(const GemmKernel& kernel, const Habits& habits, Port port, Workload& work) {
   const Tactic& tactic = kernel.tactic;
   const bool is_a = port == Port::A;
   const bool staged = tactic.staged >= (is_a ? Staged::A : Staged::Both);
-  const Reading reading =
-      std::visit([&](const auto& spec) { return reading_of(spec, kernel.unit.input, staged); },
-                 operand_spec(kernel, port));
+  const OperandSpec spec = operand_spec(kernel, port);
+  const auto* packed = std::get_if<PackedSpec>(&spec);
+  const Reading reading = packed != nullptr
+                              ? reading_of(*packed, kernel.unit.input, habits.decoded_depth)
+                              : reading_of(std::get<StridedSpec>(spec), kernel.unit.input, staged);
   const double size = size_of(kernel.unit.input);
   const double used =
       1.0 * (is_a ? tactic.tile.m : tactic.tile.n) * tactic.tile.k / kernel.worker_size;
@@ -85,7 +88,7 @@ double add_operand(const GemmKernel& kernel, Port port, Workload& work) {
   // Memory is read in bursts, of which a narrow tile of a transposed operand uses only a part.
   constexpr double kBurstBytes = 64;
   const Extent group = tactic.group_tile();
-  if (grain_of(operand_spec(kernel, port)).along_k) return reading.bytes;
+  if (grain_of(spec).along_k) return reading.bytes;
   return std::max(reading.bytes, kBurstBytes / (is_a ? group.m : group.n));
 }
 
@@ -96,14 +99,15 @@ Workload workload_of(const GemmKernel& kernel) {
   constexpr std::array kSpareRegisters{8.0, 28.0, 48.0};  // By staging.
   const Tactic& tactic = kernel.tactic;
   const bool matrix = tactic.route == Route::Matrix;
-  const double sums = 1.0 * tactic.tile.m * tactic.tile.n / kernel.worker_size;
+  const Habits habits = loop_of(tactic).habits(kernel);
+  const double sums =
+      (kernel.unit.transposed ? 0.5 : 1.0) * tactic.tile.m * tactic.tile.n / kernel.worker_size;
   const double products = sums * tactic.tile.k;
   Workload work{.instructions = kLoopInstructions,
                 .registers = kSpareRegisters.at(static_cast<size_t>(tactic.staged)) +
                              sums * (matrix ? size_of(kernel.unit.sum) / 4.0 : 1),
-                .shared_bytes = 4.0 * loop_of(tactic).shared_words(kernel),
-                .drains = tactic.workers.k > 1 || (matrix && (tactic.staged == Staged::Both ||
-                                                              kernel.epilogue.out.width() == 1))};
+                .shared_bytes = 4.0 * habits.shared_words,
+                .drains = habits.drains};
   if (matrix) {
     work.registers += tactic.tile.n / 4.0;  // For the matrices of B.
     work.products = products * size_of(kernel.unit.input) / 2;
@@ -112,15 +116,12 @@ Workload workload_of(const GemmKernel& kernel) {
     work.instructions += packed ? products / per_word(kernel.unit.input) : products;
   }
   if (kernel.scale_group() > 0) {
-    const u32 depth = matrix                          ? kernel.unit.shape.k
-                      : tactic.staged == Staged::None ? 8
-                                                      : tactic.tile.k;
-    work.instructions += 3 * products / depth;
-    if (kernel.epilogue.dequantize.group_zero) work.products *= 2;
+    const double each_sum = kernel.epilogue.dequantize.group_zero ? 4 : 3;
+    work.instructions += each_sum * products / habits.scaled_depth;
     work.registers += matrix ? 1.2 * sums : sums;
   }
-  work.a_bytes = add_operand(kernel, Port::A, work);
-  work.b_bytes = add_operand(kernel, Port::B, work);
+  work.a_bytes = add_operand(kernel, habits, Port::A, work);
+  work.b_bytes = add_operand(kernel, habits, Port::B, work);
   return work;
 }
 

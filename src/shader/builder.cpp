@@ -20,13 +20,14 @@ thread_local Builder* current = nullptr;
 
 Value leaf(Expr expr) { return Value(std::make_shared<const Expr>(std::move(expr))); }
 
-Value named(std::string name, Type type) {
-  return leaf({.op = Op::Name, .type = type, .name = std::move(name)});
+Value named(std::string name, Type type, u32 alignment = 1) {
+  return leaf({.op = Op::Name, .type = type, .name = std::move(name), .alignment = alignment});
 }
 
-Value fresh_name(std::string_view hint, Type type) {
+Value fresh_name(std::string_view hint, Type type, u32 alignment = 1) {
   const u32 uses = current->name_uses[std::string(hint)]++;
-  return uses == 0 ? named(std::string(hint), type) : fresh_name(concat(hint, "_", uses), type);
+  return uses == 0 ? named(std::string(hint), type, alignment)
+                   : fresh_name(concat(hint, "_", uses), type, alignment);
 }
 
 void emit(Action action, const Values& operands, const Body& body = nullptr) {
@@ -77,7 +78,7 @@ Kernel build(u32 invocations, const Body& body) {
 Value let(std::string_view name, const Value& value) {
   if (value.expr()->op == Op::Constant) return value;
   const auto [variable, constant] = value.split_constant();
-  const Value result = fresh_name(name, value.type());
+  const Value result = fresh_name(name, value.type(), variable.expr()->alignment);
   emit(Action::Let, {result, variable});
   return constant == 0 ? result : result + constant;
 }
@@ -193,6 +194,10 @@ void loop(std::string_view counter, const Value& begin, const Value& end, const 
   const Value name = fresh_name(counter, kU32);
   emit(Action::For, {name, begin, end, step, boolean(unroll == Unroll::Never)},
        [&] { body(name); });
+}
+
+void break_if(const Value& condition) {
+  when(condition, [] { emit(Action::Break, {}); });
 }
 
 void return_if(const Value& condition) {

@@ -76,6 +76,7 @@ enum class Unroll { IfTheDriverLikes, Never };
 void when(const Value& condition, const Body& body);
 void loop(std::string_view counter, const Value& begin, const Value& end, const Value& step,
           const std::function<void(const Value&)>& body, Unroll unroll = Unroll::IfTheDriverLikes);
+void break_if(const Value& condition);
 void return_if(const Value& condition);
 /// Waits for the whole workgroup, and makes its writes to shared memory visible.
 void barrier();

@@ -188,6 +188,7 @@ class GlslPrinter final : Printer {
         if (s.operands[4]->bits != 0) extensions_.insert("GL_EXT_control_flow_attributes");
         return concat(s.operands[4]->bits != 0 ? "[[dont_unroll]] " : "", "for (uint ",
                       loop_control(s), ")");
+      case Action::Break: return "break";
       case Action::Return: return "return";
       case Action::Barrier: return "barrier()";
       default:

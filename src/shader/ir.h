@@ -84,6 +84,7 @@ struct Expr {
   std::vector<ExprPtr> operands;
   u32 bits = 0;  ///< A constant's bits, a Builtin, or the constant part of an index.
   std::string name;
+  u32 alignment = 1;  ///< A power of two that is known to divide it.
 };
 
 enum class Action {
@@ -96,6 +97,7 @@ enum class Action {
   Increment,    // name for the old value, target
   If,           // condition
   For,          // counter, begin, end, step, never_unroll
+  Break,        //
   Return,       //
   Barrier,      //
   MatrixLoad,   // matrix, array, offset, stride, column_major

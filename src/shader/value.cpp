@@ -7,14 +7,32 @@
 namespace anygemm::shader {
 namespace {
 
-Value node(Op op, Type type, const Values& operands) {
-  Expr expr{.op = op, .type = type};
-  for (const Value& operand : operands) expr.operands.push_back(operand.expr());
+u32 alignment_of(const Expr& e) {
+  constexpr u32 kMost = 1 << 15;  // Its square fits in a word.
+  const auto of = [&](size_t operand) { return e.operands[operand]->alignment; };
+  switch (e.op) {
+    case Op::Constant: return 1U << std::countr_zero(e.bits | kMost);
+    case Op::Add: return std::min(of(0), of(1));
+    case Op::Multiply: return std::min(of(0) * of(1), kMost);
+    case Op::ShiftLeft:
+      return 1U << std::countr_zero((of(0) << Value(e.operands[1]).known().value_or(0)) | kMost);
+    default: return 1;
+  }
+}
+
+Value finished(Expr expr) {
+  expr.alignment = alignment_of(expr);
   return Value(std::make_shared<const Expr>(std::move(expr)));
 }
 
+Value node(Op op, Type type, const Values& operands) {
+  Expr expr{.op = op, .type = type};
+  for (const Value& operand : operands) expr.operands.push_back(operand.expr());
+  return finished(std::move(expr));
+}
+
 Value constant(Type type, u32 bits) {
-  return Value(std::make_shared<const Expr>(Expr{.op = Op::Constant, .type = type, .bits = bits}));
+  return finished({.op = Op::Constant, .type = type, .bits = bits});
 }
 
 /// Gives an integer literal the signedness of its partner.
@@ -68,9 +86,13 @@ std::optional<Value> constant_last(Op op, const Value& a, const Value& b) {
   if (op == Op::Add) return literal ? x + (x_term + *literal) : (x + y) + (x_term + y_term);
   if (!literal) return std::nullopt;
   if (op == Op::Multiply) return x * b + x_term * *literal;
-  if (op == Op::Divide && x_term % *literal == 0) return x / b + x_term / *literal;
-  if (op == Op::Modulo && x_term % *literal == 0) return x % b;
-  return std::nullopt;
+  if (op != Op::Divide && op != Op::Modulo) return std::nullopt;
+  if (x_term % *literal == 0) return op == Op::Divide ? x / b + x_term / *literal : x % b;
+  // The part of the term below what divides both x and the divisor can cause no carry.
+  const u32 low = x_term % std::min(x.expr()->alignment, b.expr()->alignment);
+  if (low == 0) return std::nullopt;
+  const Value rounded = x + (x_term - low);
+  return op == Op::Divide ? rounded / b : rounded % b + low;
 }
 
 Value binary(Op op, const Value& a, const Value& b) {

@@ -150,6 +150,7 @@ class WgslPrinter final : Printer {
         return concat("let ", operand(0), " = atomicAdd(&", subscript(*s.operands[1]), ", 1u)");
       case Action::If: return concat("if ", operand(0));
       case Action::For: return concat("for (var ", loop_control(s), ")");
+      case Action::Break: return "break";
       case Action::Return: return "return";
       case Action::Barrier: return "workgroupBarrier()";
       case Action::MatrixLoad:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "core/text.h"
 
@@ -40,6 +41,8 @@ struct Auditor {
   std::unordered_map<std::string, u64> lengths;
   std::string fault;
   bool reads_routes = false;  ///< If so, some addresses depend on data.
+
+  bool breaking = false;
 
   Number value(const Expr& e) {
     if (e.type != kU32 && e.type != kBool) return std::nullopt;
@@ -90,8 +93,11 @@ struct Auditor {
       for (u32 i = value(*s.operands[1]).value_or(end); i < end;
            i += value(*s.operands[3]).value()) {
         names[s.operands[0]->name] = i;
-        if (!run(s.body)) return false;
+        if (!run(s.body)) return std::exchange(breaking, false);
       }
+    } else if (s.action == Action::Break) {
+      breaking = true;
+      return false;
     } else if (s.operands.size() == 2 && s.operands[0]->op == Op::Name &&
                s.operands[0]->type.scalar <= Scalar::U32) {
       names[s.operands[0]->name] = value(*s.operands[1]);

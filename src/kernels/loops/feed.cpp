@@ -6,6 +6,20 @@ namespace anygemm {
 
 using namespace shader;
 
+namespace {
+
+/// How many consecutive k of a direct B each lane takes. Two cells of one group share their terms.
+u32 run_along_k(const GemmKernel& kernel) {
+  constexpr u32 kTwoCells = 2 * kCell.depth;
+  const auto* packed = std::get_if<PackedSpec>(&kernel.b);
+  const bool decodes_groups = packed != nullptr && !packed->backward &&
+                              packed->format.group() >= kTwoCells && is_float(kernel.unit.input);
+  const u32 span = Interleave(kernel.unit.b_lanes.value().row, kTwoCells).span();
+  return decodes_groups && span <= kernel.tactic.tile.k ? kTwoCells : kCell.depth;
+}
+
+}  // namespace
+
 FeedLayout layout_of(const GemmKernel& kernel, Port port) {
   const MatrixUnit& unit = kernel.unit;
   const Tactic& tactic = kernel.tactic;
@@ -31,10 +45,11 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
   // A direct B takes whole cells, and A follows the order of k that this gives.
   if (tactic.staged != Staged::Both) {
     const LaneMap& b = unit.b_lanes.value();
-    layout.depth = Interleave(b.row, kCell.depth);
+    layout.depth = Interleave(b.row, run_along_k(kernel));
     if (!is_a) layout.outer = Interleave(b.column, kCell.outer);
   }
-  if (is_a && !layout.staged) layout.depth = Interleave(unit.a_lanes.value().column, kCell.depth);
+  if (is_a && !layout.staged)
+    layout.depth = Interleave(unit.a_lanes.value().column, run_along_k(kernel));
 
   if (layout.staged) {
     // Lines are padded by 16 bytes, which keeps matrix loads aligned and off each other's banks.

@@ -2,13 +2,22 @@
 #pragma once
 
 #include "kernels/epilogue.h"
+#include "kernels/weights/layout.h"
 
 namespace anygemm {
+
+/// What the planner must know of how a loop runs a kernel.
+struct Habits {
+  u32 shared_words = 0;
+  bool drains = false;   ///< Whether sums leave through shared memory.
+  u32 scaled_depth = 0;  ///< The k between two scalings of integer sums, if they have groups.
+  u32 decoded_depth = kCell.depth;  ///< Consecutive k of B that an invocation decodes together.
+};
 
 struct Loop {
   /// Why the loop cannot run this kernel's tactic, or nullptr if it can.
   const char* (*objection)(const GemmKernel&);
-  u32 (*shared_words)(const GemmKernel&);
+  Habits (*habits)(const GemmKernel&);
   void (*run)(const GemmKernel&, const Tile&, const Epilogue&);
 };
 

@@ -69,24 +69,14 @@ MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Epilogu
     const u32 quad = column_of(i / elements % columns_, i % elements) / 4;
     if (std::ranges::count(quads_, quad) == 0) quads_.push_back(quad);
   }
-  for (u32 i = 0; i < rows_ && kernel.epilogue.dequantize.group_zero; ++i) {
-    negated_zeros_.push_back(negated_zeros(row + i * kernel.unit.shape.m));
+  if (!kernel.epilogue.dequantize.group_zero) return;
+  for (u32 i = 0; i < rows_; ++i) {
+    for (const u32 element : lanes->row.element) {
+      const u32 m = i * kernel.unit.shape.m + element;
+      if (!negated_zeros_.contains(m))
+        negated_zeros_[m] = let("negated_zero", 0 - epilogue.row_zero(row_ + m));
+    }
   }
-}
-
-/// A matrix like A's, with each row full of minus its zero point. The units have time to spare
-/// for a second product, and the lanes have none for a subtraction.
-Value MatrixSums::negated_zeros(const Value& first_row) const {
-  const LaneAxis& axis = kernel_.unit.a_lanes->row;
-  const Value own = first_row + Interleave(kernel_.unit.shape.m).lane_start(axis, lane_index());
-  const Var matrix("negated_zeros", matrix_type(kernel_.unit, MatrixUse::A));
-  std::map<u32, Value> by_row;
-  for (u32 element = 0; element < axis.element.size(); ++element) {
-    const u32 row = axis.element[element];
-    if (!by_row.contains(row)) by_row[row] = cast({Scalar::I8}, 0 - epilogue_.row_zero(own + row));
-    matrix.set_element(element, by_row[row]);
-  }
-  return Value(matrix.expr());
 }
 
 u32 MatrixSums::shared_words(const GemmKernel& kernel) {
@@ -113,27 +103,56 @@ void MatrixSums::prepare(const Value& k) {
   carry(scales_ahead_, "scales", fetched);
 }
 
-void MatrixSums::add(u32 slice, u32 row, const Value& a, const Values& b) const {
+Value MatrixSums::scale_of(u32 n) const {
+  const auto quad = scales_.begin() + 4 * (slice_ * std::ssize(quads_) +
+                                           (std::ranges::find(quads_, n / 4) - quads_.begin()));
+  if (lane_run(kernel_) >= 4) return quad[n % 4];
+  return make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
+}
+
+Value MatrixSums::plus_product(const Value& sum, const Value& a, const Value& b) const {
+  return kernel_.unit.transposed ? multiply_add(b, a, sum) : multiply_add(a, b, sum);
+}
+
+void MatrixSums::start_slice(u32 slice, const Values& b) {
+  slice_ = slice;
+  b_ = b;
+  column_sums_.clear();
+  if (negated_zeros_.empty()) return;
+  const Value ones = cast(matrix_type(kernel_.unit, MatrixUse::A), cast({Scalar::I8}, 1));
+  const Value none = zero(matrix_type(kernel_.unit, MatrixUse::Sum));
+  for (const Value& matrix : b) {
+    column_sums_.push_back(let("column_sums", plus_product(none, ones, matrix)));
+  }
+}
+
+Value MatrixSums::corrections(u32 row, u32 column) const {
+  const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
+  if (negated_zeros_.empty()) return zero(type);
+  const auto& [rows, columns] = kernel_.unit.sum_lanes.value();
+  const Var matrix("corrections", type);
+  for (u32 i = 0; i < rows.element.size(); ++i) {
+    // Every row holds the same sums. Reading only the first frees the others' registers.
+    const u32 first =
+        std::ranges::find(columns.element, columns.element[i]) - columns.element.begin();
+    matrix.set_element(i, column_sums_[column][first] *
+                              negated_zeros_.at(row * kernel_.unit.shape.m + rows.element[i]));
+  }
+  return Value(matrix.expr());
+}
+
+void MatrixSums::add(u32 row, const Value& a) const {
   for (u32 column = 0; column < columns_; ++column) {
     const u32 matrix = row * columns_ + column;
     if (!group_scales_) {
-      sums_[matrix].set(multiply_add(a, b[column], sums_[matrix]));
+      sums_[matrix].set(plus_product(sums_[matrix], a, b_[column]));
       continue;
     }
-    const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
-    Value product = zero(type);
-    if (!negated_zeros_.empty()) product = multiply_add(negated_zeros_[row], b[column], product);
-    product = let("product", multiply_add(a, b[column], product));
+    const Value product = let("product", plus_product(corrections(row, column), a, b_[column]));
     const u32 elements = kernel_.unit.sum_lanes->row.element.size();
-    const bool whole_quads = lane_run(kernel_) >= 4;
-    for (u32 element = 0; element < elements; ++element) {
-      const u32 n = column_of(column, element);
-      const auto quad = scales_.begin() + 4 * (slice * std::ssize(quads_) +
-                                               (std::ranges::find(quads_, n / 4) - quads_.begin()));
-      const Value scale =
-          whole_quads ? quad[n % 4] : make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
-      const Var& sum = sums_[matrix * elements + element];
-      sum.set(fma(cast(kF32, product[element]), scale, sum));
+    for (u32 i = 0; i < elements; ++i) {
+      const Var& sum = sums_[matrix * elements + i];
+      sum.set(fma(cast(kF32, product[i]), scale_of(column_of(column, i)), sum));
     }
   }
 }

@@ -88,11 +88,14 @@ const char* objection(const GemmKernel& kernel) {
   return nullptr;
 }
 
-u32 shared_words(const GemmKernel& kernel) { return 2 * stage_words(kernel); }
+Habits habits(const GemmKernel& kernel) {
+  return {.shared_words = 2 * stage_words(kernel),
+          .scaled_depth = std::gcd(kernel.scale_group(), kernel.tactic.tile.k)};
+}
 
 void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const Extent size = kernel.tactic.tile;
-  const Array shared = Array::shared("stages", kU32, shared_words(kernel));
+  const Array shared = Array::shared("stages", kU32, habits(kernel).shared_words);
   const Side a(kernel, tile, Port::A, shared);
   const Side b(kernel, tile, Port::B, shared);
   const DotTile sums(
@@ -101,7 +104,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   std::optional<GroupScales> scales;
   if (kernel.scale_group() > 0) scales.emplace(kernel, tile);
   const u32 per = per_word(kernel.unit.input);
-  const u32 group_words = std::gcd(kernel.scale_group(), size.k) / per;
+  const u32 group_words = habits(kernel).scaled_depth / per;
   const Var parity("parity", 0);
 
   a.publish(0, tile.k_begin);
@@ -131,6 +134,6 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
 
 }  // namespace
 
-const Loop kStagedLoop{objection, shared_words, run};
+const Loop kStagedLoop{objection, habits, run};
 
 }  // namespace anygemm

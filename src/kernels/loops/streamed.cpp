@@ -20,6 +20,15 @@ u32 strip_height(const Tactic& tactic) {
   return std::clamp(std::bit_floor(kStripWords / row_words), 1U, tactic.tile.m);
 }
 
+Strip strip_of(const GemmKernel& kernel) {
+  const Tactic& tactic = kernel.tactic;
+  return {.type = kernel.sum_type(),
+          .rows = tactic.workers.m * strip_height(tactic),
+          .columns = tactic.group_tile().n,
+          .pitch = tactic.group_tile().n,
+          .parts = tactic.workers.k};
+}
+
 struct Worker {
   Value m;
   Value n;
@@ -46,11 +55,7 @@ void store_sums(const GemmKernel& kernel, const Worker& worker, const DotTile& s
   }
 
   const u32 height = strip_height(tactic);
-  const Strip strip{.type = kernel.sum_type(),
-                    .rows = tactic.workers.m * height,
-                    .columns = tactic.group_tile().n,
-                    .pitch = tactic.group_tile().n,
-                    .parts = tactic.workers.k};
+  const Strip strip = strip_of(kernel);
   const Array shared = Array::shared("parts", kU32, strip.words());
   const Value own = let("own", strip.address(worker.k, worker.m * height, worker.n * size.n));
   for (u32 top = 0; top < size.m; top += height) {
@@ -74,9 +79,9 @@ const char* objection(const GemmKernel& kernel) {
   return nullptr;
 }
 
-u32 shared_words(const GemmKernel& kernel) {
-  const Tactic& tactic = kernel.tactic;
-  return tactic.workers.k == 1 ? 0 : tactic.workers.volume() * tactic.tile.n * strip_height(tactic);
+Habits habits(const GemmKernel& kernel) {
+  const bool drains = kernel.tactic.workers.k > 1;
+  return {drains ? strip_of(kernel).words() : 0, drains, kPatchDepth};
 }
 
 void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
@@ -126,6 +131,6 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
 
 }  // namespace
 
-const Loop kStreamedLoop{objection, shared_words, run};
+const Loop kStreamedLoop{objection, habits, run};
 
 }  // namespace anygemm

@@ -45,40 +45,34 @@ class RowCopier {
 
   void quantize() const {
     const Affine affine = row_affine();
-    // XOR with all ones turns q into -q - 1, and so negates q - zero.
-    const Value mirrored =
-        kernel_.negatable ? let("mirrored", equal(affine.zero, -128)) : boolean(false);
-    const auto mirror = [&](const Value& code) { return select(mirrored, code ^ -1, code); };
-    const Registers totals("total", {zero(kI32), zero(kI32)});
+    const Var sum("sum", zero(kI32));
+    const Var largest("largest", 0);  // Of floats' bits without the sign, where NaNs come last.
     team_.share(end(), kRun.depth, [&](const Value& k) {
       Values values = elements(k);
-      Value sum = totals.get()[0];
-      Value nans = totals.get()[1];
       for (u32 i = 0; i < values.size(); ++i) {
-        Value code = values[i];
+        // The padding gets the zero point. Floats need no mask for that, since they read as 0.
+        Value code;
         if (is_float(kernel_.source.type)) {
-          const Value steps = let("steps", code * affine.inverse);
-          nans = select(is_nan(steps), 1, nans);
+          const Value steps = let("steps", values[i] * affine.inverse);
+          largest.set(max(largest, bitcast(kU32, steps) << 1));
           code = to_byte(DType::I8, steps, affine.zero);
         } else {
-          code = code - (lowest_of(kernel_.source.type) + 128);
+          const Value shifted = values[i] - (lowest_of(kernel_.source.type) + 128);
+          code = let("code", select(k + i < tile_.sizes.k, shifted, affine.zero));
         }
-        const Value inside = let("inside", k + i < tile_.sizes.k);
-        const Value centred = let("centred", select(inside, code - affine.zero, 0));
-        sum = sum + centred;
-        values[i] = is_float(kernel_.type) ? cast(kF32, centred) : select(inside, mirror(code), 0);
+        sum.set(sum + code);
+        values[i] = is_float(kernel_.type) ? cast(kF32, code - affine.zero) : code;
       }
-      totals.set({sum, nans});
       store(k, pack_all(kernel_.type, kernel_.for_nibbles ? in_nibble_order(values) : values));
     });
 
-    // A NaN has no code, so it reaches the row's outputs through the scale.
-    const Values total = team_.reduce(totals.get(), operator+);
-    const Value scale =
-        select(equal(total[1], 0),
-               bitcast(kU32, select(mirrored, 0.0F - affine.scale, affine.scale)), 0x7FC00000);
+    const Value nans = bitcast(kI32, select(is_nan(largest >> 1), 1, 0));
+    const Values totals = team_.reduce({sum, nans}, operator+);
     when(team_.leads() && exists_, [&] {
-      store(end(), {scale, bitcast(kU32, mirror(affine.zero)), bitcast(kU32, total[0]), 0});
+      // A NaN has no code, so it reaches the row's outputs through the scale.
+      const Value scale = select(equal(totals[1], 0), bitcast(kU32, affine.scale), 0x7FC00000);
+      const Value centred = totals[0] - affine.zero * bitcast(kI32, end());
+      store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, centred), 0});
     });
   }
 
