@@ -50,6 +50,7 @@ Families direct_families(bool decodes) {
       {{{16, 32, 64 * roomy}}, {{1, 1, 8}}},
       // For operands that lanes cannot read by themselves.
       {{{64, 64, 32}, {32, 32, 32}, {16, 32, 32}}, {{2, 2, 1}}, Staged::Both, Late},
+      {{{64, 32, 32}}, {{1, 4, 2}}, Staged::Both, InPlace},
       {{{16, 16, 32}}, {{1, 2, 2}}, Staged::Both, Late},
   };
 }

@@ -27,8 +27,8 @@ Reading reading_of(const StridedSpec& spec, DType input, bool staged) {
     reading.scatter = 4;
   }
   if (!staged) {
-    reading.instructions += spec.along_k ? 0.25 : 2;
-    reading.scatter *= spec.along_k ? 1.4 : 3;
+    reading.instructions += spec.along_k ? 0.25 : 4;
+    reading.scatter *= spec.along_k ? 1.4 : 4;
   }
   return reading;
 }
@@ -40,7 +40,7 @@ Reading reading_of(const PackedSpec& spec, DType input, u32 decoded_depth) {
   const double decoding = plain_bytes           ? 0
                           : input == DType::I8  ? 0.4
                           : input == DType::F16 ? 1.3
-                                                : 3.2;
+                                                : 4;
   Reading reading{codes.bits / 8.0, codes.bits / 8.0, codes.bits / 64.0 + decoding};
   if (codes.fp4 || codes.bits % 4 != 0) reading.instructions += 1.5;
   for (const std::optional<Table>& table : codes.tables) {
@@ -110,6 +110,8 @@ Workload workload_of(const GemmKernel& kernel) {
                 .drains = habits.drains};
   if (matrix) {
     work.registers += tactic.tile.n / 4.0;  // For the matrices of B.
+    // Unless the unit is transposed, a direct A's matrices mix the words of several loads.
+    if (tactic.staged == Staged::None && !kernel.unit.transposed) work.registers += 8;
     work.products = products * size_of(kernel.unit.input) / 2;
   } else {
     const bool packed = kernel.unit.input != DType::I8 || kernel.integer_dot;
@@ -118,7 +120,8 @@ Workload workload_of(const GemmKernel& kernel) {
   if (kernel.scale_group() > 0) {
     const double each_sum = kernel.epilogue.dequantize.group_zero ? 4 : 3;
     work.instructions += each_sum * products / habits.scaled_depth;
-    work.registers += matrix ? 1.2 * sums : sums;
+    // Compilers start many of a step's groups before they finish any.
+    work.registers += matrix ? 0.6 * sums * tactic.tile.k / habits.scaled_depth : sums;
   }
   work.a_bytes = add_operand(kernel, habits, Port::A, work);
   work.b_bytes = add_operand(kernel, habits, Port::B, work);

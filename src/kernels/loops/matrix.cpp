@@ -103,7 +103,9 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
     if (late && !b_layout.staged) b->prepare(k + step);
   };
   // Two steps a round let two sets of registers take turns, where one step would copy them.
-  const bool in_pairs = tactic.prefetch == Prefetch::Early && tactic.staged == Staged::A;
+  // Groups' integer sums leave no room for that.
+  const bool in_pairs =
+      tactic.prefetch == Prefetch::Early && tactic.staged == Staged::A && kernel.scale_group() == 0;
   const auto multiply_round = [&](const Value& k) {
     multiply_step(k);
     if (!in_pairs) return;
