@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kMoreHelp = R"(Each command has its own --help.
 
 Environment:
-  ANYGEMM_BACKEND, ANYGEMM_PROFILE and ANYGEMM_ROUTE stand in for those options.
+  ANYGEMM_BACKEND, _DEVICE, _PROFILE and _ROUTE stand in for those options.
   ANYGEMM_CACHE is the directory for kernels and tuned tactics, or "off".)";
 
 void add_examples(CLI::App& command, std::initializer_list<const char*> examples) {

@@ -11,7 +11,7 @@ struct Arguments {
   std::optional<ag_backend> backend;
   std::string profile;
   std::string route;
-  uint32_t device = 0;
+  std::optional<uint32_t> device;
 
   Row row;
   std::filesystem::path suite;

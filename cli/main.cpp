@@ -10,7 +10,7 @@ namespace {
 ag_device_options options_of(const Arguments& arguments) {
   ag_device_options options = ag::options_from_environment();
   options.backend = arguments.backend.value_or(options.backend);
-  options.index = arguments.device;
+  options.index = arguments.device.value_or(options.index);
   if (!arguments.profile.empty()) options.profile = arguments.profile.c_str();
   if (!arguments.route.empty()) {
     ag::check(ag_route_from_name(arguments.route.c_str(), &options.route));

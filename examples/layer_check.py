@@ -36,5 +36,8 @@ def agrees(name: str, y: Array, expected: Array) -> bool:
 
 
 def exit_status(matches: list[bool], oracle: str) -> int:
+    if not matches:
+        print("the file has no layer of the kind that this example reads; see --help")
+        return 1
     print(f"{sum(matches)} of {len(matches)} layers match {oracle}, on {ag.device_name()}")
-    return 0 if matches and all(matches) else 1
+    return 0 if all(matches) else 1

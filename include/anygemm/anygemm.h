@@ -120,7 +120,7 @@ typedef struct ag_device_info {
   uint64_t kernels_compiled;
 } ag_device_info;
 
-/* The only call that reads ANYGEMM_BACKEND, ANYGEMM_ROUTE, ANYGEMM_PROFILE and ANYGEMM_CACHE. */
+/* The only call that reads ANYGEMM_BACKEND, _DEVICE, _ROUTE, _PROFILE and _CACHE. */
 AG_API ag_status ag_device_options_from_environment(ag_device_options* options);
 
 /* Fills up to `capacity` entries, and sets `count` to the number of devices. */

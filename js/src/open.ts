@@ -80,7 +80,13 @@ export async function open({
     );
   }
   const adapter = await gpu.requestAdapter({ powerPreference });
-  if (!adapter) throw new AnygemmError("no-device", "WebGPU found no adapter");
+  if (!adapter) {
+    throw new AnygemmError(
+      "no-device",
+      "WebGPU found no adapter: in a browser, check that hardware acceleration is on; " +
+        "in Node on Linux, install the Vulkan loader and a driver",
+    );
+  }
   const device = await adapter.requestDevice(deviceDescriptor(adapter)).catch((error: unknown) => {
     throw new AnygemmError("no-device", `the adapter gave no device: ${messageOf(error)}`);
   });

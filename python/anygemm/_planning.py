@@ -49,7 +49,7 @@ def _out_dtype(a: DType, b: DType, packed: bool, fused: bool, settings: Settings
     if settings.out_dtype is not None:
         return checked_dtype(np.dtype(settings.out_dtype), "out_dtype")
     if settings.out_quant is not None:
-        return np.dtype(np.int8)
+        return a if a in BYTES else np.dtype(np.int8)
     if a in FLOATS:
         return a if packed or b not in FLOATS or a == b else np.dtype(np.float32)
     scales = [q[0] for q in (settings.a_quant, settings.b_quant) if q] + [settings.alpha]

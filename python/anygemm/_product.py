@@ -61,7 +61,9 @@ def _scalars(name: str, pair: Any) -> tuple[float, int]:
         scale, zero_point = (np.asarray(from_dlpack(value, name)).item() for value in pair)
         whole = operator.index(round(zero_point))
     except (TypeError, ValueError, OverflowError):
-        raise TypeError(f"{name} is {pair!r}; expected (scale, zero_point)") from None
+        raise TypeError(
+            f"{name} is {pair!r}; expected (scale, zero_point), one number each"
+        ) from None
     if whole != zero_point or abs(whole) > 255:
         raise ValueError(f"{name} has zero point {zero_point}, which is not the value of a byte")
     if not 0 < scale < np.inf:
@@ -83,7 +85,7 @@ def _row_tensors(scales: Any, zeros: Any) -> list[Tensor]:
     return [as_tensor(scales, "a_quant's scale"), as_tensor(zeros, "a_quant's zero point")]
 
 
-def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[Tensor]]:
+def _with_options(settings: Settings, options: Options, a: Tensor) -> tuple[Settings, list[Tensor]]:
     """Also gives the tensors that hold each row's scale and zero point, if there are any."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if unknown := given.keys() - Options.__optional_keys__:
@@ -93,7 +95,9 @@ def _with_options(settings: Settings, options: Options) -> tuple[Settings, list[
         match name, given[name]:
             case "a_quant", str():
                 pass
-            case "a_quant", (scales, zeros) if shape_of(scales, name) or shape_of(zeros, name):
+            case "a_quant", (scales, zeros) if a._layout.dtype in FLOATS and (
+                shape_of(scales, name) or shape_of(zeros, name)
+            ):
                 rows = _row_tensors(scales, zeros)
                 given[name] = Rows(rows[0]._layout, rows[1]._layout)
             case _, pair:
@@ -113,7 +117,7 @@ def prepare(
     left = as_tensor(a, "a")
     rows: tuple[_native.Buffer, ...] = ()
     if options:
-        settings, tensors = _with_options(settings, options)
+        settings, tensors = _with_options(settings, options, left)
         rows = tuple(tensor._buffer for tensor in tensors)
     c_layout, c_buffer = (None, None) if c is None else (c._layout, c._buffer)
     r_layout, r_buffer = (None, None) if residual is None else (residual._layout, residual._buffer)

@@ -1,5 +1,7 @@
 // The C ABI: finding and opening devices of the library's own.
+#include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "api/calibration.h"
@@ -52,6 +54,12 @@ ag_status ag_device_options_from_environment(ag_device_options* options) {
       require(backend == "vulkan" || backend == "webgpu", "ANYGEMM_BACKEND is '", backend,
               "'; there are vulkan and webgpu");
       result.backend = backend == "vulkan" ? AG_VULKAN : AG_WEBGPU;
+    }
+    if (const char* number = setting("ANYGEMM_DEVICE")) {
+      const char* const last = number + std::strlen(number);
+      const auto [end, error] = std::from_chars(number, last, result.index);
+      require(error == std::errc() && end == last, "ANYGEMM_DEVICE is '", number,
+              "', not a device's number as 'anygemm info' lists them");
     }
     if (const char* route = setting("ANYGEMM_ROUTE")) {
       require(ag_route_from_name(route, &result.route) == AG_OK,

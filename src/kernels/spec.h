@@ -149,6 +149,7 @@ struct RowsKernel {
   DType scales = DType::F32;  ///< Of those that the caller gives.
   DType zeros = DType::I8;
   bool for_nibbles = false;  ///< Orders k as 4-bit weights are decoded into bytes.
+  bool negatable = false;    ///< Mirrors a row whose zero point is -128, so that -zero is a byte.
   u32 team = 1;              ///< Invocations that share a row.
   u32 invocations = 1;
   bool batched = false;

@@ -67,7 +67,7 @@ bool suits_bytes(const Problem& problem, const MatrixUnit& unit, Route route) {
   const u32 group = problem.weights->group();
   return problem.weights->quantization->multiplies_as_bytes() &&
          group % std::max(unit.shape.k, kCell.depth) == 0 &&
-         (group == 0 || route != Route::Matrix || (unit.a_lanes && unit.sum_lanes));
+         (group == 0 || route != Route::Matrix || unit.sum_lanes);
 }
 
 std::optional<MatrixUnit> find_unit(const DeviceCaps& caps, DType input, DType sum) {
@@ -180,6 +180,7 @@ RowsKernel rows_kernel(const Staging& staging, const DeviceCaps& caps) {
                     .type = staging.product.a.type,
                     .quantize = problem.quantize,
                     .for_nibbles = multiplies_nibbles(problem, staging.product.a.type),
+                    .negatable = staging.dequantize.group_zero,
                     .team = team,
                     .invocations = std::max(team, 128U),
                     .batched = staging.product.batch.rank > 0,

@@ -118,8 +118,8 @@ Workload workload_of(const GemmKernel& kernel) {
     work.instructions += packed ? products / per_word(kernel.unit.input) : products;
   }
   if (kernel.scale_group() > 0) {
-    const double each_sum = kernel.epilogue.dequantize.group_zero ? 4 : 3;
-    work.instructions += each_sum * products / habits.scaled_depth;
+    work.instructions += 3 * products / habits.scaled_depth;
+    if (kernel.epilogue.dequantize.group_zero) work.products *= 2;
     // Compilers start many of a step's groups before they finish any.
     work.registers += matrix ? 0.6 * sums * tactic.tile.k / habits.scaled_depth : sums;
   }

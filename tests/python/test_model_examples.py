@@ -53,6 +53,7 @@ def test_the_safetensors_example_reads_bfloat16(tmp_path):
     ("kinds", "status", "words"),
     [
         (["F32", "F16", "BF16", "Q4_0", "Q8_0", "MXFP4"], 0, "6 of 6 layers match"),
+        ([], 1, "the file has no layer"),
         (["Q5_1"], 1, "blk.Q5_1.weight is refused: the GGUF type is 'Q5_1'"),
     ],
 )
@@ -61,7 +62,9 @@ def test_the_gguf_example(tmp_path, rng, kinds, status, words):
     writer.add_tensor("norm.weight", np.ones(64, "f"))
     for name in kinds:
         kind = gguf.GGMLQuantizationType[name]
-        data = gguf.quantize(rng.standard_normal((24, 64), "f"), kind)
+        data = gguf.quantize(
+            rng.standard_normal((2, 12, 64) if name == "Q8_0" else (24, 64), "f"), kind
+        )
         writer.add_tensor(f"blk.{name}.weight", data, raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

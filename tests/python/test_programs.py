@@ -228,6 +228,8 @@ def test_python_obeys_the_environment():
     )
     assert python("-c", script, ANYGEMM_ROUTE="skinny") == "skinny\n"
     assert "cannot run on matrix" in python("-c", script, status=1, ANYGEMM_ROUTE="matrix")
+    assert "not a device's number" in python("-c", script, status=1, ANYGEMM_DEVICE="1st")
+    assert "99" in python("-c", script, status=1, ANYGEMM_DEVICE="99")
     assert "there are vulkan and webgpu" in python("-c", script, status=1, ANYGEMM_BACKEND="metal")
 
 

@@ -131,6 +131,13 @@ def test_worked_examples_of_int8_activations():
     assert (y.dtype, y.tolist()) == (np.int8, [3])  # 6.5 rounds to even.
 
 
+def test_unsigned_bytes_stay_unsigned_and_take_onnx_s_one_element_arrays():
+    a, b = np.array([17], np.uint8), np.array([4], np.int8)
+    a_quant = (np.ones(1, "f"), np.array([7], np.uint8))
+    y = ag.matmul(a, b, a_quant=a_quant, b_quant=(1, -3), out_quant=(1, 100))
+    assert (y.dtype, y.tolist()) == (np.uint8, 170)
+
+
 def test_given_rows_agree_with_pytorch_s_quantiser(rng, byte_route):
     x, (weights, w) = activations(rng), random_q4gsw(rng)
     scales, zeros = random_scales(rng, M), rng.integers(-20, 20, M)

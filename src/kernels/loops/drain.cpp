@@ -6,10 +6,11 @@ using namespace shader;
 
 namespace {
 
+// Unrolled, an invocation's turns overlap, and share most of their address arithmetic.
+constexpr u32 kMostUnrolled = 32;
+
 /// Runs `body` for each index below `count`, spread over the workgroup.
 void share_out(u32 count, u32 invocations, const std::function<void(const Value&)>& body) {
-  // Unrolled, an invocation's turns overlap, and share most of their address arithmetic.
-  constexpr u32 kMostUnrolled = 32;
   const auto turn = [&](const Value& first) {
     const Value index = invocation_index() + first;
     when(count % invocations == 0 ? boolean(true) : index < count, [&] { body(index); });
@@ -54,14 +55,20 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
   const auto column_of = [&](const Value& index) {
     return (run > 1 ? index % run : index / strip.rows) * width;
   };
-  // The columns' terms may come from memory, so they are asked for before the wait if they can be.
+  // Terms and residuals come from memory, so they are asked for before the wait if they can be.
   std::optional<Columns> own;
+  std::vector<Epilogue::Row> rows;
   if (count <= invocations || (run > 1 && invocations % run == 0)) {
     own = epilogue.columns(column_of(invocation_index()), width);
+    for (u32 first = 0; first < count && count <= kMostUnrolled * invocations;
+         first += invocations) {
+      rows.push_back(epilogue.row(tile_row(row_of(invocation_index() + first)), *own, width));
+    }
   }
 
   barrier();
   const u32 parts = fold_parts(shared, strip, invocations);
+  auto next_row = rows.begin();
   share_out(count, invocations, [&](const Value& index) {
     const Value row = let("row", row_of(index));
     const Value column = let("column", column_of(index));
@@ -74,7 +81,9 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
       }
       sums.push_back(sum);
     }
-    epilogue.store(tile_row(row), own ? *own : epilogue.columns(column, width), sums);
+    const Columns columns = own ? *own : epilogue.columns(column, width);
+    epilogue.store(rows.empty() ? epilogue.row(tile_row(row), columns, width) : *next_row++,
+                   columns, sums);
   });
 }
 

@@ -30,14 +30,18 @@ const char* objection(const GemmKernel& kernel) {
   return nullptr;
 }
 
+/// The stages, and after the loop the sums.
+u32 scratch_words(const GemmKernel& kernel) {
+  const u32 stages =
+      layout_of(kernel, Port::A).shared_words() + layout_of(kernel, Port::B).shared_words();
+  return std::max({stages, MatrixSums::strip_words(kernel), 1U});
+}
+
 Habits habits(const GemmKernel& kernel) {
-  const FeedLayout a = layout_of(kernel, Port::A);
-  const FeedLayout b = layout_of(kernel, Port::B);
-  const u32 strip_words = MatrixSums::shared_words(kernel);
-  return {.shared_words = std::max({a.shared_words() + b.shared_words(), strip_words, 1U}),
-          .drains = strip_words > 0,
+  return {.shared_words = scratch_words(kernel) + MatrixSums::zero_words(kernel),
+          .drains = MatrixSums::strip_words(kernel) > 0,
           .scaled_depth = kernel.unit.shape.k,
-          .decoded_depth = std::max(b.depth.run(), kCell.depth)};
+          .decoded_depth = std::max(layout_of(kernel, Port::B).depth.run(), kCell.depth)};
 }
 
 void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
@@ -45,7 +49,7 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
   const Extent workers = tactic.workers;
   const u32 step = tactic.group_tile().k;
   const u32 slices = tactic.tile.k / kernel.unit.shape.k;
-  const Array shared = Array::shared("scratch", kU32, habits(kernel).shared_words);
+  const Array shared = Array::shared("scratch", kU32, scratch_words(kernel));
 
   // Where their size cannot be pinned, subgroups may be narrower and so more. The rest repeat work.
   const Value worker =
@@ -90,22 +94,20 @@ void run(const GemmKernel& kernel, const Tile& tile, const Epilogue& epilogue) {
       const bool last = slice + 1 == slices;
       if (late ? last && !in_place : slice == 0) prepare(k + step);
       const Values from_a = a->fragments(slice);
-      sums.start_slice(slice, b->fragments(slice));
+      const Values from_b = b->fragments(slice);
       if (last && in_place) {
         barrier();
         prepare(k + step);
       }
       for (u32 row = 0; row < from_a.size(); ++row) {
         if (last && row + a_layout.lead == from_a.size()) turn();
-        sums.add(row, from_a[row]);
+        sums.add(slice, row, from_a[row], from_b);
       }
     }
     if (late && !b_layout.staged) b->prepare(k + step);
   };
   // Two steps a round let two sets of registers take turns, where one step would copy them.
-  // Groups' integer sums leave no room for that.
-  const bool in_pairs =
-      tactic.prefetch == Prefetch::Early && tactic.staged == Staged::A && kernel.scale_group() == 0;
+  const bool in_pairs = tactic.prefetch == Prefetch::Early && tactic.staged == Staged::A;
   const auto multiply_round = [&](const Value& k) {
     multiply_step(k);
     if (!in_pairs) return;

@@ -69,18 +69,40 @@ MatrixSums::MatrixSums(const GemmKernel& kernel, const Tile& tile, const Epilogu
     const u32 quad = column_of(i / elements % columns_, i % elements) / 4;
     if (std::ranges::count(quads_, quad) == 0) quads_.push_back(quad);
   }
-  if (!kernel.epilogue.dequantize.group_zero) return;
-  for (u32 i = 0; i < rows_; ++i) {
-    for (const u32 element : lanes->row.element) {
-      const u32 m = i * kernel.unit.shape.m + element;
-      if (!negated_zeros_.contains(m))
-        negated_zeros_[m] = let("negated_zero", 0 - epilogue.row_zero(row_ + m));
-    }
+  if (kernel.epilogue.dequantize.group_zero) load_negated_zeros(row);
+}
+
+/// Matrices like A's, with each row full of minus its zero point. A second product takes the zero
+/// points out at less cost than a subtraction for each sum. They come through shared memory, since
+/// NVIDIA's compiler would put them together again in every step if it knew their elements.
+void MatrixSums::load_negated_zeros(const Value& first_row) {
+  const MatrixUnit& unit = kernel_.unit;
+  const u32 pitch = unit.shape.k / per_word(unit.input);
+  const Array zeros = Array::shared("negated_zeros", kU32, zero_words(kernel_));
+  loop("word", invocation_index(), zero_words(kernel_), kernel_.invocations(),
+       [&](const Value& word) {
+         const Value negated = bitcast(kU32, 0 - epilogue_.row_zero(word / pitch));
+         zeros.store(word, (negated & 0xFF) * 0x01010101);
+       });
+  barrier();
+  for (u32 row = 0; row < rows_; ++row) {
+    negated_zeros_.push_back(zeros.load_matrix(matrix_type(unit, MatrixUse::A),
+                                               (first_row + row * unit.shape.m) * pitch, pitch,
+                                               unit.transposed ? Major::Column : Major::Row));
   }
 }
 
-u32 MatrixSums::shared_words(const GemmKernel& kernel) {
+u32 MatrixSums::zero_words(const GemmKernel& kernel) {
+  if (!kernel.epilogue.dequantize.group_zero) return 0;
+  return kernel.tactic.group_tile().m * kernel.unit.shape.k / per_word(kernel.unit.input);
+}
+
+u32 MatrixSums::strip_words(const GemmKernel& kernel) {
   return lanes_can_store(kernel) ? 0 : strip_of(kernel).words();
+}
+
+Value MatrixSums::plus_product(const Value& sum, const Value& a, const Value& b) const {
+  return kernel_.unit.transposed ? multiply_add(b, a, sum) : multiply_add(a, b, sum);
 }
 
 u32 MatrixSums::column_of(u32 matrix, u32 element) const {
@@ -103,56 +125,27 @@ void MatrixSums::prepare(const Value& k) {
   carry(scales_ahead_, "scales", fetched);
 }
 
-Value MatrixSums::scale_of(u32 n) const {
-  const auto quad = scales_.begin() + 4 * (slice_ * std::ssize(quads_) +
-                                           (std::ranges::find(quads_, n / 4) - quads_.begin()));
-  if (lane_run(kernel_) >= 4) return quad[n % 4];
-  return make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
-}
-
-Value MatrixSums::plus_product(const Value& sum, const Value& a, const Value& b) const {
-  return kernel_.unit.transposed ? multiply_add(b, a, sum) : multiply_add(a, b, sum);
-}
-
-void MatrixSums::start_slice(u32 slice, const Values& b) {
-  slice_ = slice;
-  b_ = b;
-  column_sums_.clear();
-  if (negated_zeros_.empty()) return;
-  const Value ones = cast(matrix_type(kernel_.unit, MatrixUse::A), cast({Scalar::I8}, 1));
-  const Value none = zero(matrix_type(kernel_.unit, MatrixUse::Sum));
-  for (const Value& matrix : b) {
-    column_sums_.push_back(let("column_sums", plus_product(none, ones, matrix)));
-  }
-}
-
-Value MatrixSums::corrections(u32 row, u32 column) const {
-  const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
-  if (negated_zeros_.empty()) return zero(type);
-  const auto& [rows, columns] = kernel_.unit.sum_lanes.value();
-  const Var matrix("corrections", type);
-  for (u32 i = 0; i < rows.element.size(); ++i) {
-    // Every row holds the same sums. Reading only the first frees the others' registers.
-    const u32 first =
-        std::ranges::find(columns.element, columns.element[i]) - columns.element.begin();
-    matrix.set_element(i, column_sums_[column][first] *
-                              negated_zeros_.at(row * kernel_.unit.shape.m + rows.element[i]));
-  }
-  return Value(matrix.expr());
-}
-
-void MatrixSums::add(u32 row, const Value& a) const {
+void MatrixSums::add(u32 slice, u32 row, const Value& a, const Values& b) const {
   for (u32 column = 0; column < columns_; ++column) {
     const u32 matrix = row * columns_ + column;
     if (!group_scales_) {
-      sums_[matrix].set(plus_product(sums_[matrix], a, b_[column]));
+      sums_[matrix].set(plus_product(sums_[matrix], a, b[column]));
       continue;
     }
-    const Value product = let("product", plus_product(corrections(row, column), a, b_[column]));
+    const Type type = matrix_type(kernel_.unit, MatrixUse::Sum);
+    Value product = zero(type);
+    if (!negated_zeros_.empty()) product = plus_product(product, negated_zeros_[row], b[column]);
+    product = let("product", plus_product(product, a, b[column]));
     const u32 elements = kernel_.unit.sum_lanes->row.element.size();
-    for (u32 i = 0; i < elements; ++i) {
-      const Var& sum = sums_[matrix * elements + i];
-      sum.set(fma(cast(kF32, product[i]), scale_of(column_of(column, i)), sum));
+    const bool whole_quads = lane_run(kernel_) >= 4;
+    for (u32 element = 0; element < elements; ++element) {
+      const u32 n = column_of(column, element);
+      const auto quad = scales_.begin() + 4 * (slice * std::ssize(quads_) +
+                                               (std::ranges::find(quads_, n / 4) - quads_.begin()));
+      const Value scale =
+          whole_quads ? quad[n % 4] : make({Scalar::F32, 4}, {quad, quad + 4})[column_ % 4 + n % 4];
+      const Var& sum = sums_[matrix * elements + element];
+      sum.set(fma(cast(kF32, product[element]), scale, sum));
     }
   }
 }

@@ -16,26 +16,24 @@ class MatrixSums {
              const shader::Value& row, const shader::Value& column, shader::Value k);
 
   /// The shared memory that store() needs: none if lanes store their own sums.
-  static u32 shared_words(const GemmKernel& kernel);
+  static u32 strip_words(const GemmKernel& kernel);
+  /// That which it declares itself, for A's zero points.
+  static u32 zero_words(const GemmKernel& kernel);
 
   // As for a Feed. Integer products in groups need their scales a step ahead.
   void begin();
   void prepare(const shader::Value& k);
 
-  /// Takes a slice's matrices of B.
-  void start_slice(u32 slice, const shader::Values& b);
-  /// Adds their products with one matrix of A to its row.
-  void add(u32 row, const shader::Value& a) const;
+  /// Adds to one row of matrices.
+  void add(u32 slice, u32 row, const shader::Value& a, const shader::Values& b) const;
   void store(const shader::Array& shared) const;
 
  private:
   using Held = std::map<std::pair<u32, u32>, shader::Value>;
 
+  void load_negated_zeros(const shader::Value& first_row);
   shader::Value plus_product(const shader::Value& sum, const shader::Value& a,
                              const shader::Value& b) const;
-  /// What one matrix of a group's integer products starts from, to take out A's zero points.
-  shader::Value corrections(u32 row, u32 column) const;
-  shader::Value scale_of(u32 n) const;
   u32 column_of(u32 matrix, u32 element) const;
   /// This lane's sums in one row of matrices, by row and column from its first.
   Held held(u32 row) const;
@@ -51,13 +49,10 @@ class MatrixSums {
   shader::Value column_;
   shader::Value k_;
   std::vector<shader::Var> sums_;  ///< Matrices; with group scales, each element on its own.
-  u32 slice_ = 0;
-  shader::Values b_;
 
   std::optional<GroupScales> group_scales_;
-  std::vector<u32> quads_;                      ///< The lane's columns lie in these.
-  std::map<u32, shader::Value> negated_zeros_;  ///< By row from the lane's first, if A has them.
-  shader::Values column_sums_;                  ///< Of B in this slice, if so.
+  std::vector<u32> quads_;        ///< The lane's columns lie in these.
+  shader::Values negated_zeros_;  ///< For each row of matrices, if A has zero points.
   std::optional<Registers> scales_ahead_;
   shader::Values scales_;  ///< By slice, quad and column.
 };

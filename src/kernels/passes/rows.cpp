@@ -45,6 +45,10 @@ class RowCopier {
 
   void quantize() const {
     const Affine affine = row_affine();
+    // XOR with all ones turns q into -q - 1, and so negates q - zero.
+    const Value mirrored =
+        kernel_.negatable ? let("mirrored", equal(affine.zero, -128)) : boolean(false);
+    const Value mirror = let("mirror", select(mirrored, 0xFFFFFFFF, 0));
     const Var sum("sum", zero(kI32));
     const Var largest("largest", 0);  // Of floats' bits without the sign, where NaNs come last.
     team_.share(end(), kRun.depth, [&](const Value& k) {
@@ -63,16 +67,19 @@ class RowCopier {
         sum.set(sum + code);
         values[i] = is_float(kernel_.type) ? cast(kF32, code - affine.zero) : code;
       }
-      store(k, pack_all(kernel_.type, kernel_.for_nibbles ? in_nibble_order(values) : values));
+      Values words = pack_all(kernel_.type, kernel_.for_nibbles ? in_nibble_order(values) : values);
+      for (Value& word : words) word = word ^ mirror;
+      store(k, words);
     });
 
     const Value nans = bitcast(kI32, select(is_nan(largest >> 1), 1, 0));
     const Values totals = team_.reduce({sum, nans}, operator+);
     when(team_.leads() && exists_, [&] {
       // A NaN has no code, so it reaches the row's outputs through the scale.
-      const Value scale = select(equal(totals[1], 0), bitcast(kU32, affine.scale), 0x7FC00000);
+      const Value scale =
+          select(equal(totals[1], 0), bitcast(kU32, affine.scale) ^ (mirror << 31), 0x7FC00000);
       const Value centred = totals[0] - affine.zero * bitcast(kI32, end());
-      store(end(), {scale, bitcast(kU32, affine.zero), bitcast(kU32, centred), 0});
+      store(end(), {scale, bitcast(kU32, affine.zero) ^ mirror, bitcast(kU32, centred), 0});
     });
   }
 

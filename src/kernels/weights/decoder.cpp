@@ -23,6 +23,11 @@ Value halves(Type pair, const Value& word) {
   return pair == kF16x2 ? bitcast(pair, word) : unpack_halves(word);
 }
 
+/// Shifts a word so that bit `from` becomes bit `to`.
+Value moved(const Value& word, u32 from, u32 to) {
+  return from > to ? word >> (from - to) : word << (to - from);
+}
+
 /// 1024 plus each of two bytes, taken as unsigned once `flip` has been XORed in.
 Value byte_pair(Type pair, const Value& word, u32 first, u32 flip) {
   const Value spread = first == 0 ? (word & 0xFF) | ((word << 8) & 0xFF0000)
@@ -30,13 +35,16 @@ Value byte_pair(Type pair, const Value& word, u32 first, u32 flip) {
   return halves(pair, spread ^ opaque(k1024 | flip * kBothHalves));
 }
 
-/// Twice the E2M1 floats in the low nibble of each half. Taken as normal numbers they read 1, 1.5,
-/// 2, 3, 4 and so on, and a line through the first three brings those down to 0, 1, 2.
-Value fp4_pair(Type pair, const Value& word) {
-  const Value normal =
-      let("normal", halves(pair, (word & 7 * kBothHalves) * 512 + 0x3C00 * kBothHalves));
-  const Value sign = halves(pair, ((word << 12) & 0x8000 * kBothHalves) | 0x3C00 * kBothHalves);
-  return min(normal, fma(normal, cast(pair, 2.0F), cast(pair, -2.0F))) * sign;
+/// Twice the E2M1 floats whose nibbles start at `position` in each half. Taken as normal numbers
+/// they read 2, 3, 4, 6, 8 and so on, and a line through the first three brings those to 0, 2, 4.
+Value fp4_pair(Type pair, const Value& word, u32 position) {
+  const auto field = [&](u32 mask, u32 lowest_bit, u32 number) {
+    const Value placed = moved(word, position + lowest_bit, std::countr_zero(mask));
+    return halves(pair, (placed & mask * kBothHalves) | opaque(number * kBothHalves));
+  };
+  const Value normal = let("normal", field(0x0E00, 0, 0x4000));
+  const Value signed_half = field(0x8000, 3, 0x3800);
+  return min(normal, fma(normal, cast(pair, 2.0F), cast(pair, -4.0F))) * signed_half;
 }
 
 Value to_word(DType type, Value pair) {
@@ -175,7 +183,7 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
                                        u32 k) const {
   if (format_.bits == 8) return {byte_pair(pair_, words[2 * row + k / 4], k % 4, 0x80), 1024};
   const u32 position = nibble_of(k) * 4;
-  if (format_.fp4) return {fp4_pair(pair_, let("codes", words[row] >> position)), 0};
+  if (format_.fp4) return {fp4_pair(pair_, words[row], position), 0};
 
   const u32 shift = position % 8;
   Value bits = ((words[row] >> (position - shift)) & (0xF * kBothHalves << shift)) |
@@ -183,9 +191,8 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
   if (const u32 count = cells_.layout().high_bits(); count > 0) {
     const u32 from = high_bit_of(row, k, count);
     const u32 to = shift + 4;
-    const Value& word = high[from / 32];
-    const Value moved = from % 32 > to ? word >> (from % 32 - to) : word << (to - from % 32);
-    bits = bits | (moved & (((1U << count) - 1) * kBothHalves << to));
+    bits =
+        bits | (moved(high[from / 32], from % 32, to) & (((1U << count) - 1) * kBothHalves << to));
   }
   return {halves(pair_, bits), shift == 0 ? 1024 : 64};
 }
@@ -193,7 +200,7 @@ std::pair<Value, float> Decoder::codes(const Values& words, const Values& high, 
 Value Decoder::weights(const Value& codes, float excess, const Affine& even,
                        const Affine& odd) const {
   const Value zero = make(pair_, {even.zero, odd.zero}) + cast(pair_, excess);
-  const auto centred = [&] { return precisely("centred", codes - zero); };
+  const auto centred = [&] { return format_.fp4 ? codes : precisely("centred", codes - zero); };
   if (!even.scale) return centred();
   const Value scale = make(pair_, {*even.scale, *odd.scale});
   if (even.offset) return fma(centred(), scale, make(pair_, {*even.offset, *odd.offset}));
