@@ -85,7 +85,9 @@ double CostModel::step(double resident, double cores) const {
                           : tactic.prefetch == Prefetch::InPlace ? 2
                                                                  : 1;
   const double alone = products / kLoneProductsPerCycle + instructions + barriers * kBarrier;
-  const double latency = kCacheLatency + kMemoryLatency / tiles_m_;
+  // The skinny route asks for A only once it has asked for all of B.
+  const double latency =
+      kCacheLatency * (tactic.route == Route::Skinny ? 2 : 1) + kMemoryLatency / tiles_m_;
   const bool ahead = tactic.prefetch != Prefetch::None || tactic.staged == Staged::Both;
   return overlapped(
       {subgroups * (instructions / kInstructionsPerCycle + products / kProductsPerCycle),

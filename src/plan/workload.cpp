@@ -39,8 +39,8 @@ Reading reading_of(const PackedSpec& spec, DType input, u32 decoded_depth) {
   const bool plain_bytes = input == DType::I8 && codes.bits == 8;
   const double decoding = plain_bytes           ? 0
                           : input == DType::I8  ? 0.4
-                          : input == DType::F16 ? 1.3
-                                                : 4;
+                          : input == DType::F16 ? (codes.bits == 8 ? 1.9 : 1.3)
+                                                : 4.5;
   Reading reading{codes.bits / 8.0, codes.bits / 8.0, codes.bits / 64.0 + decoding};
   if (codes.fp4 || codes.bits % 4 != 0) reading.instructions += 1.5;
   for (const std::optional<Table>& table : codes.tables) {
@@ -48,7 +48,7 @@ Reading reading_of(const PackedSpec& spec, DType input, u32 decoded_depth) {
     reading.bytes += 1.0 * size_of(table->type) / table->group;
     const double sharers = std::min(table->group, decoded_depth);
     reading.fetched += size_of(table->type) / sharers;
-    reading.instructions += 3.2 / sharers;
+    reading.instructions += 5 / sharers;
   }
   return reading;
 }
@@ -74,6 +74,8 @@ double add_operand(const GemmKernel& kernel, const Habits& habits, Port port, Wo
   }
 
   work.instructions += loaded * reading.instructions;
+  // Compilers take a word apart and put it together again to set a matrix's bytes.
+  if (tactic.route == Route::Matrix && !staged && size == 1) work.instructions += loaded * 1.5;
   work.near_bytes += loaded * reading.fetched * (distinct < 0.5 ? 1 : reading.scatter);
   // Loads that are not a step ahead are issued a few at a time.
   const double copies = staged ? 1 : tactic.prefetch != Prefetch::None ? 2 : 0.6;
@@ -81,7 +83,7 @@ double add_operand(const GemmKernel& kernel, const Habits& habits, Port port, Wo
   if (staged) {
     // Invocations that read the same words of shared memory get them by one broadcast.
     work.instructions += loaded * size / 4 + used * size / 16;
-    work.near_bytes += (loaded + used * (tactic.route == Route::Matrix ? 1 : 0.5)) * size;
+    work.near_bytes += (loaded + used * (tactic.route == Route::Matrix ? 0.7 : 0.5)) * size;
   } else if (tactic.prefetch != Prefetch::None) {
     work.instructions += loaded * reading.fetched / 4;
   }
@@ -118,7 +120,9 @@ Workload workload_of(const GemmKernel& kernel) {
     work.instructions += packed ? products / per_word(kernel.unit.input) : products;
   }
   if (kernel.scale_group() > 0) {
-    work.instructions += 3 * products / habits.scaled_depth;
+    // With B staged, a lane finds its scales among four at run time.
+    const double each_sum = matrix && tactic.staged == Staged::Both ? 6 : 2.5;
+    work.instructions += each_sum * products / habits.scaled_depth;
     if (kernel.epilogue.dequantize.group_zero) work.products *= 2;
     // Compilers start many of a step's groups before they finish any.
     work.registers += matrix ? 0.6 * sums * tactic.tile.k / habits.scaled_depth : sums;
