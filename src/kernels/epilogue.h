@@ -36,6 +36,7 @@ class Epilogue {
     shader::Values residuals;
   };
 
+  bool loads_rows() const { return spec_.residual || spec_.sorted; }
   /// Prepares one of the tile's rows for `count` of these columns.
   Row row(const shader::Value& row, const Columns& columns, u32 count) const;
 

@@ -56,7 +56,8 @@ class Profile : public testing::TestWithParam<DeviceCaps> {
     EXPECT_LE(kernel.invocations(), caps_.max_invocations);
     EXPECT_LE(loop_of(kernel.tactic).habits(kernel).shared_words * 4, caps_.max_shared_bytes);
     if (kernel.tactic.route != Route::Matrix) return;
-    EXPECT_THAT(caps_.matrix_units, testing::Contains(kernel.unit));
+    EXPECT_THAT(caps_.matrix_units,
+                testing::Contains(kernel.unit.transposed ? transposed(kernel.unit) : kernel.unit));
     EXPECT_EQ(kernel.worker_size, caps_.subgroup_size);
   }
 

@@ -60,8 +60,8 @@ void drain(const Array& shared, const Strip& strip, const Epilogue& epilogue, u3
   std::vector<Epilogue::Row> rows;
   if (count <= invocations || (run > 1 && invocations % run == 0)) {
     own = epilogue.columns(column_of(invocation_index()), width);
-    for (u32 first = 0; first < count && count <= kMostUnrolled * invocations;
-         first += invocations) {
+    const bool ahead = epilogue.loads_rows() && count <= kMostUnrolled * invocations;
+    for (u32 first = 0; ahead && first < count; first += invocations) {
       rows.push_back(epilogue.row(tile_row(row_of(invocation_index() + first)), *own, width));
     }
   }
