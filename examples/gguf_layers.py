@@ -15,7 +15,7 @@ import anygemm as ag
 
 def rows_of(tensor: gguf.ReaderTensor) -> Array:
     """A stack of experts is checked as one tall matrix."""
-    return tensor.data.reshape(-1, tensor.data.shape[-1])
+    return np.asarray(tensor.data).reshape(-1, tensor.data.shape[-1])
 
 
 def pack(tensor: gguf.ReaderTensor) -> ag.Weights:
