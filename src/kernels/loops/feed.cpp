@@ -48,8 +48,9 @@ FeedLayout layout_of(const GemmKernel& kernel, Port port) {
     layout.depth = Interleave(b.row, run_along_k(kernel));
     if (!is_a) layout.outer = Interleave(b.column, kCell.outer);
   }
-  if (is_a && !layout.staged)
+  if (is_a && !layout.staged) {
     layout.depth = Interleave(unit.a_lanes.value().column, run_along_k(kernel));
+  }
 
   if (layout.staged) {
     // Lines are padded by 16 bytes, which keeps matrix loads aligned and off each other's banks.
