@@ -133,7 +133,7 @@ std::vector<Tactic> candidates(const Problem& problem, Route route, const Matrix
                                const DeviceCaps& caps) {
   const bool decodes = !is_float(problem.b_type());
   const bool gpu = caps.kind != DeviceKind::Software;
-  const bool streams_cells = problem.weights && !problem.backward;
+  const bool streams_cells = gpu && route == Route::Skinny && problem.weights && !problem.backward;
   const Families families = gpu ? gpu_families(route, unit, decodes) : software_families(route);
   const u32 deeper = unit.input == DType::I8 ? 2 : 1;
   // Phones have a fraction of a discrete GPU's registers, which the cost model does not know.
@@ -146,8 +146,7 @@ std::vector<Tactic> candidates(const Problem& problem, Route route, const Matrix
                         round_up(wanted.k * deeper, least.k)};
       if (small_tiles && tile.m * tile.n > 32) continue;
       // Wide tiles make whole loads of a B that runs along n. For one row, that is all they do.
-      if (route == Route::Skinny && tile.m == 1 && tile.n > kCell.outer && gpu && streams_cells)
-        continue;
+      if (streams_cells && tile.m == 1 && tile.n > kCell.outer) continue;
       for (const Extent& workers : family.workers) {
         const Tactic tactic{route, tile, workers, family.staged, family.prefetch};
         if (std::ranges::count(tactics, tactic) == 0) tactics.push_back(tactic);
