@@ -65,8 +65,9 @@ u32 evaluate(Op op, u32 a, u32 b) {
 std::optional<Value> shortcut(Op op, const Value& x, u32 literal) {
   const auto one_of = [&](std::initializer_list<Op> ops) { return std::ranges::count(ops, op); };
   if (literal == 0) {
-    if (one_of({Op::Add, Op::Subtract, Op::ShiftLeft, Op::ShiftRight, Op::BitOr, Op::BitXor}))
+    if (one_of({Op::Add, Op::Subtract, Op::ShiftLeft, Op::ShiftRight, Op::BitOr, Op::BitXor})) {
       return x;
+    }
     if (one_of({Op::Multiply, Op::BitAnd, Op::And, Op::Min}) && x.type() != kI32) {
       return zero(x.type());
     }
