@@ -12,9 +12,9 @@ Shapes shapes_of(const SourceSpec& spec, u64 n, u64 k);
 Source to_source(const ag_weights_desc& desc);
 
 // In the order of kTensors.
-constexpr std::array kTensorLayouts{&ag_weights_desc::values, &ag_weights_desc::scales,
-                                    &ag_weights_desc::zero_points};
-constexpr std::array kTensorSlices{&ag_weights_sources::values, &ag_weights_sources::scales,
-                                   &ag_weights_sources::zero_points};
+inline constexpr std::array kTensorLayouts{&ag_weights_desc::values, &ag_weights_desc::scales,
+                                           &ag_weights_desc::zero_points};
+inline constexpr std::array kTensorSlices{&ag_weights_sources::values, &ag_weights_sources::scales,
+                                          &ag_weights_sources::zero_points};
 
 }  // namespace anygemm

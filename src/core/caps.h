@@ -51,7 +51,7 @@ std::vector<MatrixUnit> preferred_units(const std::vector<MatrixUnit>& listed);
 
 /// The values are those of the C ABI's ag_route.
 enum class Route { Matrix = 1, Tiled, Skinny };
-constexpr std::array kRoutes{Route::Matrix, Route::Tiled, Route::Skinny};
+inline constexpr std::array kRoutes{Route::Matrix, Route::Tiled, Route::Skinny};
 
 /// The values are those of the C ABI's ag_device_kind.
 enum class DeviceKind { Discrete, Integrated, Software };

@@ -11,7 +11,8 @@ namespace anygemm {
 /// The numbers besides codes that quantised weights may have. With those that a format lacks
 /// left out,  W = channel * (Scale * SuperScale * (code - Zero) - Min * SuperMin).
 enum class Term { Scale, SuperScale, Zero, Min, SuperMin };
-constexpr std::array kTerms{Term::Scale, Term::SuperScale, Term::Zero, Term::Min, Term::SuperMin};
+inline constexpr std::array kTerms{Term::Scale, Term::SuperScale, Term::Zero, Term::Min,
+                                   Term::SuperMin};
 
 /// One term's values: one for each row and each `group` of consecutive k.
 struct Table {

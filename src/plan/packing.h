@@ -18,7 +18,7 @@ struct Source {
 };
 
 /// The arguments that hold a source's tensors while it is packed into Arg::Out.
-constexpr std::array kTensorArgs{Arg::B, Arg::Scales, Arg::Zeros};
+inline constexpr std::array kTensorArgs{Arg::B, Arg::Scales, Arg::Zeros};
 
 struct Pass {
   std::vector<KernelSpec> kernels;

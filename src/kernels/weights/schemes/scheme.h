@@ -12,9 +12,9 @@ namespace anygemm {
 
 /// A scheme's tensors: values, scales and zero points.
 enum class Tensor { Values, Scales, Zeros };
-constexpr std::array kTensors{Tensor::Values, Tensor::Scales, Tensor::Zeros};
-constexpr std::array kTensorPorts{Port::B, Port::A, Port::C};
-constexpr std::array kTensorNames{"values", "scales", "zero_points"};
+inline constexpr std::array kTensors{Tensor::Values, Tensor::Scales, Tensor::Zeros};
+inline constexpr std::array kTensorPorts{Port::B, Port::A, Port::C};
+inline constexpr std::array kTensorNames{"values", "scales", "zero_points"};
 
 /// The caller's tensors, inside a kernel.
 class Tensors {
